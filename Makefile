@@ -1,0 +1,27 @@
+BIN := .venv/bin
+PYTHON ?= python3
+
+.PHONY: setup run test check format
+
+setup: .venv/installed
+	@sh infra/system-libraries.sh
+
+.venv/installed: pyproject.toml constraints.txt infra/install.sh
+	@PYTHON="$(PYTHON)" sh infra/install.sh
+	@touch $@
+
+run: setup
+	$(BIN)/grape align
+
+check: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+test: check
+	$(BIN)/pytest
+
+format: setup
+	$(BIN)/ruff format .
+	$(BIN)/ruff check --fix .

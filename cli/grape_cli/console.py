@@ -1,0 +1,53 @@
+"""Where output goes: results to standard output; progress and errors to standard error."""
+
+import json
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, redirect_stdout
+from typing import Annotated, Any, TypeVar
+
+import typer
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+# No markup or emoji codes: names and prompts are users' text.
+out = Console(markup=False, emoji=False, highlight=False)
+err = Console(markup=False, emoji=False, highlight=False, stderr=True)
+
+JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON value instead.")]
+TaskOption = Annotated[
+    list[str] | None, typer.Option("--task", help="Repeatable. Default: all of the suite's.")
+]
+SuiteOption = Annotated[str, typer.Option(help="`tabletop`, or your own as module:attribute.")]
+
+Value = TypeVar("Value")
+
+
+@contextmanager
+def quiet_stdout() -> Iterator[None]:
+    """Whatever an environment or a library prints must not end up among the results."""
+    with redirect_stdout(sys.stderr):
+        yield
+
+
+def emit(value: Value, as_json: bool, show: Callable[[Value], None]) -> None:
+    if as_json:
+        print(json.dumps(value, allow_nan=False))
+    else:
+        show(value)
+
+
+def say(text: str, console: Console = out) -> None:
+    """Never wrapped, so that paths and commands can be copied."""
+    console.print(text, soft_wrap=True)
+
+
+def table(headers: Iterable[str], rows: Iterable[Iterable[Any]], title: str | None = None) -> None:
+    grid = Table(title=title, title_justify="left", box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+    for header in headers:
+        grid.add_column(header, overflow="fold")
+    for row in rows:
+        grid.add_row(*("–" if cell is None else str(cell) for cell in row))
+    # A pipe has no width to fit.
+    Console(markup=False, emoji=False, highlight=False, width=None if out.is_terminal else 200).print(grid)

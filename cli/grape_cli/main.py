@@ -1,0 +1,179 @@
+"""The commands that align and evaluate. Each imports its work when it runs, so `--help` is quick."""
+
+import sys
+from importlib.metadata import version
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from grape_cli import objectives, records, views
+from grape_cli.console import JsonFlag, SuiteOption, TaskOption, emit, err, quiet_stdout, say, table
+from grape_vla.errors import GrapeError
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app.add_typer(objectives.app, name="objectives")
+app.add_typer(records.policies, name="policies")
+app.command()(records.runs)
+
+_POLICY = "`base`, a policy's or a run's id, or a checkpoint's folder."
+_OBJECTIVE = "A name from `grape objectives list`, or a YAML file."
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        say(version("grape-vla"))
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    _: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    """Align a robot's vision-language-action policy to what you want. State lives in $GRAPE_HOME."""
+
+
+def _given(**options: Any) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}
+
+
+@app.command()
+def align(
+    objective: Annotated[str | None, typer.Option(help=f"{_OBJECTIVE} Default: completion.")] = None,
+    policy: Annotated[str | None, typer.Option(help=f"{_POLICY} Default: base.")] = None,
+    tasks: TaskOption = None,
+    suite: Annotated[
+        str | None, typer.Option(help="`tabletop` (default), or your own as module:attribute.")
+    ] = None,
+    iterations: Annotated[int | None, typer.Option(help="Rounds of sampling and training.")] = None,
+    groups: Annotated[int | None, typer.Option(help="Starts for each task, in each iteration.")] = None,
+    group_size: Annotated[int | None, typer.Option(help="Attempts from each start.")] = None,
+    episodes: Annotated[int | None, typer.Option(help="Paired episodes of the final evaluation.")] = None,
+    seed: Annotated[int | None, typer.Option(help="Picks the training starts and the sampling.")] = None,
+    method: Annotated[str | None, typer.Option(help="The update: tpo.")] = None,
+    config: Annotated[Path | None, typer.Option(help="A YAML file of settings. Options outrank it.")] = None,
+    resume: Annotated[str | None, typer.Option(metavar="RUN", help="Continue a run that stopped.")] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Sample, rank, train and evaluate: turn a policy into a better one."""
+    import grape_app
+    from grape_cli.bars import Bars
+    from grape_vla.config import Config
+    from grape_vla.documents import read_yaml, validate
+
+    settings = _given(objective=objective, policy=policy, tasks=tasks, suite=suite, method=method, seed=seed)
+    settings |= _given(iterations=iterations, groups=groups, group_size=group_size, episodes=episodes)
+    if resume is not None and (settings or config):
+        raise GrapeError("A resumed run keeps its settings. To go on with others, use --policy RUN.")
+    if config:
+        settings = validate(Config, read_yaml(config), str(config)).model_dump() | settings
+    with quiet_stdout():
+        if resume is None:
+            report = grape_app.align(**settings, progress=Bars())
+        else:
+            report = grape_app.resume(resume, progress=Bars())
+    emit(report, as_json, views.alignment)
+
+
+@app.command("eval")
+def evaluate(
+    policy: Annotated[str, typer.Option(help=_POLICY)] = "base",
+    against: Annotated[
+        str | None, typer.Option(help="A second policy, to compare on the same starts.")
+    ] = None,
+    tasks: TaskOption = None,
+    suite: SuiteOption = "tabletop",
+    split: Annotated[str, typer.Option(help="in-domain, subject, physical or semantic.")] = "in-domain",
+    episodes: Annotated[int, typer.Option(help="In all, spread evenly over the tasks.")] = 400,
+    seed: Annotated[int, typer.Option(help="Picks the starts. None is ever trained on.")] = 0,
+    as_json: JsonFlag = False,
+) -> None:
+    """Measure a policy, alone or against another."""
+    import grape_app
+    from grape_cli.bars import Bars
+
+    with quiet_stdout():
+        result = grape_app.evaluate(
+            policy,
+            against,
+            suite,
+            tasks=tasks or (),
+            split=split,
+            episodes=episodes,
+            seed=seed,
+            progress=Bars(),
+        )
+    emit(result, as_json, views.evaluation)
+
+
+@app.command()
+def score(
+    run: Annotated[str, typer.Argument(help="An id from `grape runs`.")],
+    objective: Annotated[str | None, typer.Option(help=f"{_OBJECTIVE} Default: the run's own.")] = None,
+    tracks: Annotated[bool, typer.Option("--tracks", help="Add the keypoints' tracks to the JSON.")] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Rank a run's stored attempts under an objective, with no simulation."""
+    import grape_app
+
+    emit(grape_app.score(run, objective, tracks=tracks), as_json, views.scores)
+
+
+@app.command()
+def sft(
+    demonstrations: Annotated[int | None, typer.Option(help="For each task.")] = None,
+    steps: Annotated[int | None, typer.Option(help="Batches of imitation.")] = None,
+    episodes: Annotated[int | None, typer.Option(help="Development episodes for each checkpoint.")] = None,
+    vision: Annotated[
+        str | None, typer.Option(help="Reuse this policy's vision, and skip pretraining.")
+    ] = None,
+    frames: Annotated[
+        int | None, typer.Option(help="Frames for pretraining; each takes 27 KB of memory.")
+    ] = None,
+    vision_steps: Annotated[int | None, typer.Option(help="Batches of pretraining.")] = None,
+    seed: Annotated[int | None, typer.Option(help="Picks the data and the initial weights.")] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Train the built-in policy from nothing. The defaults are the recipe of `base`."""
+    from grape_app.api import open_store
+    from grape_app.settings import read_settings
+    from grape_app.sft import Recipe, sft
+    from grape_cli.bars import Bars
+    from grape_vla.documents import validate
+
+    def show(result: dict[str, Any]) -> None:
+        points = result["checkpoints"]
+        rows = ((p["step"], f"{p['loss']:.2f}", views.percent(p["metrics"]["success_rate"])) for p in points)
+        table(["Step", "SFT loss", "Success"], rows)
+        say(f"Kept step {result['step']} as {result['policy']}")
+
+    settings = _given(demonstrations=demonstrations, steps=steps, episodes=episodes, seed=seed)
+    settings |= _given(vision=vision, frames=frames, vision_steps=vision_steps)
+    recipe = validate(Recipe, settings, "The recipe")
+    with quiet_stdout():
+        result = sft(open_store(), recipe, read_settings().workers, Bars())
+    emit(result, as_json, show)
+
+
+@app.command()
+def doctor(as_json: JsonFlag = False) -> None:
+    """Check that this machine can store, simulate, render and run the base policy."""
+    from grape_app.doctor import examine
+
+    def show(checks: list[dict[str, Any]]) -> None:
+        table(
+            ["Check", "", "Found"], ((c["name"], "ok" if c["ok"] else "FAILED", c["detail"]) for c in checks)
+        )
+
+    with quiet_stdout():
+        checks = examine()
+    emit(checks, as_json, show)
+    raise typer.Exit(0 if all(check["ok"] for check in checks) else 1)
+
+
+def main() -> None:
+    try:
+        app()
+    except (GrapeError, OSError) as error:
+        say(f"Error: {error}", err)
+        sys.exit(1)

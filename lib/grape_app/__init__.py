@@ -1,0 +1,26 @@
+"""GRAPE's Python API: `import grape_app as grape`. See docs/python.md."""
+
+from grape_app.api import align, evaluate, load, resume, score
+from grape_app.progress import Progress
+from grape_vla.errors import GrapeError
+from grape_vla.policies import register_policy
+from grape_vla.policies.policy import Decisions, Observations, Policy
+from grape_vla.suites.suite import Suite, Task
+from grape_vla.trajectory import ActionSpec
+
+__all__ = [
+    "ActionSpec",
+    "Decisions",
+    "GrapeError",
+    "Observations",
+    "Policy",
+    "Progress",
+    "Suite",
+    "Task",
+    "align",
+    "evaluate",
+    "load",
+    "register_policy",
+    "resume",
+    "score",
+]

@@ -1,0 +1,127 @@
+"""The Python API. The `grape` command is a thin layer over it, and prints the same values as JSON."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from grape_app import reports, runs, scoring
+from grape_app.episodes import greedy, outcomes, run_episodes
+from grape_app.policies import resolve_policy
+from grape_app.progress import SILENT, Progress
+from grape_app.settings import read_settings
+from grape_app.workers import Workers
+from grape_store.checkpoints import get_policy
+from grape_store.store import Store
+from grape_store.tables import Json, RunRow
+from grape_vla.config import Config
+from grape_vla.documents import validate
+from grape_vla.errors import GrapeError, unknown
+from grape_vla.evaluation import compare, metrics, spread_starts
+from grape_vla.objectives import DEFAULT, Objective, load_objective
+from grape_vla.policies.policy import Policy
+from grape_vla.seeds import Purpose
+from grape_vla.suites import load_suite
+from grape_vla.suites.suite import Suite
+from grape_vla.trajectory import IN_DOMAIN
+
+PolicyReference = str | Path | Policy
+
+
+def open_store() -> Store:
+    return Store(read_settings().home)
+
+
+def _objective(objective: str | Path | Objective) -> Objective:
+    return (
+        objective
+        if isinstance(objective, Objective)
+        else load_objective(objective, read_settings().objectives)
+    )
+
+
+def _suite(suite: str | Suite) -> Suite:
+    return suite if isinstance(suite, Suite) else load_suite(suite)
+
+
+def _workers(store: Store, suite: str | Suite) -> Workers:
+    # A suite given as an object may hold what no other process can use, such as a connection to a simulator.
+    count = read_settings().workers or (1 if isinstance(suite, Suite) else None)
+    return Workers(_suite(suite), store.blobs, count)
+
+
+def align(
+    objective: str | Path | Objective = DEFAULT,
+    policy: PolicyReference = "base",
+    suite: str | Suite = "tabletop",
+    *,
+    progress: Progress = SILENT,
+    **settings: Any,
+) -> Json:
+    """Runs the loop, and returns its report. `settings` are the other keys of `Config`."""
+    config = validate(Config, settings, "The run's configuration")
+    store, wanted, tasks = open_store(), _objective(objective), _suite(suite)
+    base = resolve_policy(store, policy)
+    names = {
+        "objective": wanted.name,
+        "policy": base.id,
+        "suite": suite if isinstance(suite, str) else suite.name,
+    }
+    return _finish(
+        store, runs.launch(store, config.model_copy(update=names), wanted, tasks, base), suite, progress
+    )
+
+
+def resume(run: str, suite: Suite | None = None, *, progress: Progress = SILENT) -> Json:
+    """Continues from the last finished step. Pass `suite` if the run was given one as an object."""
+    store = open_store()
+    row = runs.find_run(store, run)
+    return _finish(store, row, suite or row.config["suite"], progress)
+
+
+def _finish(store: Store, run: RunRow, suite: str | Suite, progress: Progress) -> Json:
+    with _workers(store, suite) as workers:
+        runs.advance(store, run.id, workers, progress)
+    if not reports.video_path(store, run).exists():
+        with progress.bar("Filming", 1):
+            reports.film_run(store, store.get(RunRow, run.id), workers.bench.suite)
+    return reports.report(store, run)
+
+
+def evaluate(
+    policy: PolicyReference = "base",
+    against: PolicyReference | None = None,
+    suite: str | Suite = "tabletop",
+    *,
+    tasks: Sequence[str] = (),
+    split: str = IN_DOMAIN,
+    episodes: int = 400,
+    seed: int = 0,
+    progress: Progress = SILENT,
+) -> Json:
+    """Metrics of the likeliest actions; with `against`, a paired comparison on the same starts."""
+    store, tested = open_store(), _suite(suite)
+    if split not in tested.splits:
+        raise GrapeError(unknown("split", split, tested.splits))
+    starts = spread_starts(
+        [task.name for task in tested.select(tasks)], episodes, Purpose.EVALUATION, seed, split
+    )
+    rows = [resolve_policy(store, each) for each in (policy, against) if each is not None]
+    with _workers(store, suite) as workers:
+        sides = run_episodes(
+            workers, outcomes, [row.files for row in rows], greedy(starts), progress, "Evaluating"
+        )
+    return {"policy": rows[0].id, "split": split} | (metrics(*sides) if against is None else compare(*sides))
+
+
+def score(run: str, objective: str | Path | Objective | None = None, *, tracks: bool = False) -> list[Json]:
+    """Scores and ranks a run's rollouts under an objective, by default its own, with no simulation."""
+    store = open_store()
+    row = runs.find_run(store, run)
+    wanted = runs.objective_of(store, row) if objective is None else _objective(objective)
+    return scoring.rescore(store, row, wanted, tracks)
+
+
+def load(policy: str | Path) -> Policy:
+    """A stored policy, ready to `act`."""
+    store = open_store()
+    return get_policy(store.blobs, resolve_policy(store, policy).files)

@@ -1,0 +1,1 @@
+"""Records in SQL, and blobs in a folder."""

@@ -1,0 +1,93 @@
+"""A trajectory as blobs: safetensors arrays, compressed without loss by Zstandard."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import zstandard
+from numpy.typing import NDArray
+from safetensors.numpy import load, save
+
+from grape_store.blobs import Blobs
+from grape_vla.trajectory import Start, Tracks, Trajectory
+
+
+@dataclass(frozen=True)
+class StoredTrajectory:
+    """All that is needed to read a trajectory back. The frames are apart, since only training reads them."""
+
+    start: Start
+    sample: int
+    instruction: str
+    success: bool
+    collided: bool | None
+    steps: int
+    arrays_key: str
+    frames_key: str | None
+
+
+def _pack(arrays: Mapping[str, NDArray[Any] | None]) -> bytes:
+    present = {name: np.ascontiguousarray(array) for name, array in arrays.items() if array is not None}
+    return zstandard.compress(save(present))
+
+
+def _unpack(data: bytes) -> dict[str, NDArray[Any]]:
+    return load(zstandard.decompress(data))
+
+
+def put_trajectory(blobs: Blobs, trajectory: Trajectory) -> StoredTrajectory:
+    tracks = trajectory.tracks
+    arrays = {
+        "proprio": trajectory.proprio,
+        "actions": trajectory.actions,
+        "sampled": trajectory.sampled,
+        "log_probs": trajectory.log_probs,
+        "states": trajectory.states,
+        "times": tracks.times,
+        "opening": tracks.opening,
+        "contacts": None if tracks.contacts is None else np.ones(1, bool),  # Measured, even if none occurred.
+        **{f"position/{name}": rows for name, rows in tracks.positions.items()},
+        **{f"rotation/{name}": rows for name, rows in tracks.rotations.items()},
+        **{f"contact/{a}\t{b}": rows for (a, b), rows in (tracks.contacts or {}).items()},
+    }
+    return StoredTrajectory(
+        trajectory.start,
+        trajectory.sample,
+        trajectory.instruction,
+        trajectory.success,
+        trajectory.collided,
+        trajectory.steps,
+        arrays_key=blobs.put(_pack(arrays)),
+        frames_key=None if trajectory.frames is None else blobs.put(_pack(trajectory.frames)),
+    )
+
+
+def get_trajectory(blobs: Blobs, stored: StoredTrajectory, with_frames: bool = False) -> Trajectory:
+    arrays = _unpack(blobs.get(stored.arrays_key))
+
+    def under(prefix: str) -> dict[str, NDArray[Any]]:
+        return {name.removeprefix(prefix): arrays[name] for name in sorted(arrays) if name.startswith(prefix)}
+
+    contacts = {name.partition("\t")[::2]: rows for name, rows in under("contact/").items()}
+    trajectory = Trajectory(
+        start=stored.start,
+        sample=stored.sample,
+        instruction=stored.instruction,
+        success=stored.success,
+        tracks=Tracks(
+            times=arrays["times"],
+            positions=under("position/"),
+            rotations=under("rotation/"),
+            contacts=contacts if "contacts" in arrays else None,
+            opening=arrays.get("opening"),
+        ),
+        proprio=arrays["proprio"],
+        actions=arrays["actions"],
+        sampled=arrays["sampled"],
+        log_probs=arrays["log_probs"],
+        states=arrays.get("states"),
+    )
+    if with_frames and stored.frames_key:
+        return replace(trajectory, frames=_unpack(blobs.get(stored.frames_key)))
+    return trajectory

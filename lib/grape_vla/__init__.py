@@ -1,0 +1,1 @@
+"""The GRAPE method: trajectories, costs, reward, pairs, TPO, evaluation, policies and suites."""

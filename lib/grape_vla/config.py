@@ -1,0 +1,50 @@
+"""A run's settings. `grape align --config FILE` takes the same keys."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from grape_vla.documents import Document
+
+MAX_EPISODES = 100_000
+
+
+class Training(Document):
+    beta: float = Field(0.03, gt=0)
+    """β of the implicit reward."""
+    anchor: float = Field(0.25, ge=0)
+    """The weight of the SFT loss on each group's best wins. Without it, TPO is erratic."""
+    learning_rate: float = Field(6e-4, gt=0, le=1)
+    batch_groups: int = Field(12, ge=1)
+    max_batches: int = Field(64, ge=1, le=1_000_000)
+    max_kl: float = Field(1.5, gt=0)
+    """Training stops here, in nats a step from the iteration's starting policy."""
+
+
+class Gate(Document):
+    starts: int = Field(24, ge=1, le=1000)
+    """Fresh starts for each task, in each iteration."""
+    margin: float = Field(0.05, ge=0, le=1)
+    """How far a task's success may fall, beyond one standard error, from the parent's or the base's."""
+
+
+class Config(Document):
+    objective: str = "completion"
+    """A name, or a YAML file's path."""
+    policy: str = "base"
+    suite: str = "tabletop"
+    tasks: tuple[str, ...] = ()
+    """Empty for all of the suite's."""
+    method: Literal["tpo"] = "tpo"
+    iterations: int = Field(8, ge=1, le=100)
+    groups: int = Field(24, ge=1, le=5000)
+    """Starts for each task, in each iteration."""
+    group_size: int = Field(6, ge=2, le=64)
+    seed: int = Field(0, ge=0, lt=2**63)
+    """Picks the training and promotion starts, and the sampling."""
+    episodes: int = Field(400, ge=1, le=MAX_EPISODES)
+    """Of the final evaluation, over all tasks."""
+    evaluation_seed: int = Field(0, ge=0, lt=2**63)
+    """Picks the final evaluation's starts, as `grape eval --seed` does."""
+    training: Training = Training()
+    gate: Gate = Gate()

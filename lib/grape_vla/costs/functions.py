@@ -1,0 +1,177 @@
+"""The cost language's vocabulary. To add a function, write it here with `@function`."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import Enum
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from grape_vla.errors import GrapeError
+from grape_vla.trajectory import Floats, Tracks
+
+Value = Any
+"""A scalar, or an array with one entry for each row of the tracks."""
+
+
+@dataclass(frozen=True)
+class Span:
+    """The steps of a trajectory that lead from row `start` of its tracks to row `end`."""
+
+    tracks: Tracks
+    start: int
+    end: int
+
+    @classmethod
+    def whole(cls, tracks: Tracks) -> "Span":
+        return cls(tracks, 0, len(tracks.times) - 1)
+
+    @property
+    def steps(self) -> slice:
+        """The rows after each step. Consecutive spans share none, so sums over stages add up."""
+        return slice(self.start + 1, self.end + 1)
+
+    @property
+    def rows(self) -> slice:
+        """Like `steps`, but never empty: a span of no steps is the scene at that moment."""
+        return slice(min(self.start + 1, self.end), self.end + 1)
+
+
+class Type(Enum):
+    KEYPOINT = "a keypoint"
+    NUMBER = "a number"
+    TRUTH = "a condition"
+
+
+class Timing(Enum):
+    EACH_STEP = "a value at each step"
+    STAGE = "one value for the stage"
+    REDUCTION = "one value for the stage, from a value at each step"
+    ELEMENTWISE = "like its arguments"
+
+
+@dataclass(frozen=True)
+class Function:
+    run: Callable[..., Value]
+    takes: tuple[Type, ...]
+    gives: Type
+    timing: Timing
+    usage: str
+
+
+FUNCTIONS: dict[str, list[Function]] = {}
+"""By name; forms of one name differ in how many arguments they take."""
+
+K, N, T = Type.KEYPOINT, Type.NUMBER, Type.TRUTH
+
+
+def function(
+    name: str, takes: tuple[Type, ...], timing: Timing = Timing.EACH_STEP, gives: Type = N
+) -> Callable[[Callable[..., Value]], Callable[..., Value]]:
+    def register(run: Callable[..., Value]) -> Callable[..., Value]:
+        usage = f"{name}({', '.join(list(inspect.signature(run).parameters)[1 : len(takes) + 1])})"
+        FUNCTIONS.setdefault(name, []).append(Function(run, takes, gives, timing, usage))
+        return run
+
+    return register
+
+
+def _change(rows: Floats) -> Floats:
+    """Each row less the one before; zero for the first."""
+    return np.diff(rows, axis=0, prepend=rows[:1])
+
+
+def _rate(span: Span, rows: Floats) -> Floats:
+    seconds = _change(span.tracks.times)
+    seconds[0] = 1
+    return _change(rows) / seconds[:, None]
+
+
+def _length(vectors: Floats) -> Floats:
+    return np.asarray(np.linalg.norm(vectors, axis=1))
+
+
+def _unmeasured(what: str, key: str) -> GrapeError:
+    return GrapeError(f"The objective uses {what}, which this environment doesn't report: add {key}.")
+
+
+@function("distance", (K, K))
+def _distance(span: Span, a: str, b: str) -> Value:
+    return _length(span.tracks.positions[a] - span.tracks.positions[b])
+
+
+@function("horizontal_distance", (K, K))
+def _horizontal_distance(span: Span, a: str, b: str) -> Value:
+    return _length((span.tracks.positions[a] - span.tracks.positions[b])[:, :2])
+
+
+for _axis, _name in enumerate(("x", "y", "height")):
+    function(_name, (K,))(lambda span, a, axis=_axis: span.tracks.positions[a][:, axis])
+
+
+@function("displacement", (K,))
+def _displacement(span: Span, a: str) -> Value:
+    return _length(span.tracks.positions[a] - span.tracks.positions[a][0])
+
+
+@function("tilt", (K,))
+def _tilt(span: Span, a: str) -> Value:
+    if a not in span.tracks.rotations:
+        raise _unmeasured(f"tilt({a})", "a quaternion to that keypoint's position")
+    w, x, y, z = span.tracks.rotations[a].T
+    return np.degrees(2 * np.arctan2(np.hypot(x, y), np.hypot(w, z)))
+
+
+@function("speed", (K,))
+def _speed(span: Span, a: str) -> Value:
+    return _length(_rate(span, span.tracks.positions[a]))
+
+
+@function("acceleration", (K,))
+def _acceleration(span: Span, a: str) -> Value:
+    return _length(_rate(span, _rate(span, span.tracks.positions[a])))
+
+
+@function("contact", (K, K), gives=T)
+@function("contact", (K,), gives=T)
+def _contact(span: Span, a: str, b: str | None = None) -> Value:
+    if span.tracks.contacts is None:
+        raise _unmeasured("contact()", "`contacts` to its info")
+    return span.tracks.touching(a, b)
+
+
+@function("opening", ())
+def _opening(span: Span) -> Value:
+    if span.tracks.opening is None:
+        raise _unmeasured("opening()", "`opening` to its info")
+    return span.tracks.opening
+
+
+@function("path_length", (K,), Timing.STAGE)
+def _path_length(span: Span, a: str) -> Value:
+    return _length(_change(span.tracks.positions[a]))[span.steps].sum()
+
+
+@function("duration", (), Timing.STAGE)
+def _duration(span: Span) -> Value:
+    return span.tracks.times[span.end] - span.tracks.times[span.start]
+
+
+@function("integral", (N,), Timing.REDUCTION)
+def _integral(span: Span, value: NDArray[Any]) -> Value:
+    return (value * _change(span.tracks.times))[span.steps].sum()
+
+
+function("sum", (N,), Timing.REDUCTION)(lambda span, value: value[span.steps].sum())
+function("min", (N,), Timing.REDUCTION)(lambda span, value: value[span.rows].min())
+function("max", (N,), Timing.REDUCTION)(lambda span, value: value[span.rows].max())
+function("mean", (N,), Timing.REDUCTION)(lambda span, value: value[span.rows].mean())
+function("first", (N,), Timing.REDUCTION)(lambda span, value: value[span.start])
+function("last", (N,), Timing.REDUCTION)(lambda span, value: value[span.end])
+function("any", (T,), Timing.REDUCTION, T)(lambda span, condition: condition[span.rows].any())
+function("all", (T,), Timing.REDUCTION, T)(lambda span, condition: condition[span.rows].all())
+function("min", (N, N), Timing.ELEMENTWISE)(lambda span, a, b: np.minimum(a, b))
+function("max", (N, N), Timing.ELEMENTWISE)(lambda span, a, b: np.maximum(a, b))
+function("abs", (N,), Timing.ELEMENTWISE)(lambda span, value: np.abs(value))

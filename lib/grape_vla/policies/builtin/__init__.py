@@ -1,0 +1,1 @@
+"""The built-in VLA: small enough to train on a laptop."""

@@ -1,0 +1,85 @@
+"""Pixels, proprioception and an instruction in; a token for each action dimension out."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+import torch
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save
+from torch import Tensor, nn
+
+from grape_vla.documents import Document, validate
+from grape_vla.errors import GrapeError
+from grape_vla.policies import MANIFEST, read_manifest
+from grape_vla.policies.builtin.head import LEVELS, Head, features
+from grape_vla.policies.builtin.text import embed
+from grape_vla.policies.builtin.vision import Vision
+from grape_vla.policies.policy import Decisions, Observations
+from grape_vla.trajectory import ActionSpec
+
+WEIGHTS = "model.safetensors"
+
+
+class Manifest(Document):
+    kind: Literal["builtin"] = "builtin"
+    camera: str
+    image_size: Literal[96] = 96
+    action_spec: ActionSpec
+
+
+class BuiltinPolicy(nn.Module):
+    def __init__(self, manifest: Manifest) -> None:
+        super().__init__()
+        self.manifest = manifest
+        self.vision = Vision(manifest.image_size)
+        self.head = Head(len(manifest.action_spec.names))
+
+    @property
+    def action_spec(self) -> ActionSpec:
+        return self.manifest.action_spec
+
+    @torch.no_grad()
+    def encode(self, observations: Observations) -> Tensor:
+        camera, size = self.manifest.camera, self.manifest.image_size
+        shapes = {name: images.shape[1:] for name, images in observations.images.items()}
+        if shapes.get(camera) != (size, size, 3) or observations.proprio.shape[1:] != (4,):
+            raise GrapeError(
+                f"This policy needs the camera {camera!r} at {(size, size, 3)} and 4 numbers of "
+                f"proprioception, but got {shapes} and {observations.proprio.shape[1:]}."
+            )
+        images = torch.from_numpy(observations.images[camera])
+        proprio = torch.from_numpy(observations.proprio).float()
+        return features(self.vision(images, embed(observations.instructions), proprio), proprio)
+
+    def log_likelihood(self, encoded: Tensor, sampled: Tensor) -> Tensor:
+        return _of_tokens(self.head(encoded), sampled)
+
+    @torch.no_grad()
+    def act(self, observations: Observations, rngs: Sequence[np.random.Generator] | None) -> Decisions:
+        log_probs = self.head(self.encode(observations))
+        # The greatest log-probability plus Gumbel noise is an exact sample.
+        noise = 0 if rngs is None else np.stack([rng.gumbel(size=log_probs.shape[1:]) for rng in rngs])
+        tokens = torch.from_numpy((log_probs.numpy() + noise).argmax(-1))
+        return Decisions(LEVELS[tokens].numpy(), tokens.numpy(), _of_tokens(log_probs, tokens).numpy())
+
+    def trainable(self) -> Iterator[nn.Parameter]:
+        return self.head.parameters()
+
+    def save(self, folder: Path) -> None:
+        (folder / WEIGHTS).write_bytes(save(self.state_dict()))
+        (folder / MANIFEST).write_text(self.manifest.model_dump_json(indent=2) + "\n", encoding="utf-8")
+
+    @classmethod
+    def load(cls, folder: Path) -> "BuiltinPolicy":
+        policy = cls(validate(Manifest, read_manifest(folder), MANIFEST))
+        try:
+            policy.load_state_dict(load_file(folder / WEIGHTS))
+        except (OSError, RuntimeError, SafetensorError) as error:
+            raise GrapeError(f"The checkpoint's {WEIGHTS} can't be loaded: {error}") from None
+        return policy
+
+
+def _of_tokens(log_probs: Tensor, tokens: Tensor) -> Tensor:
+    return log_probs.gather(-1, tokens[..., None]).sum((1, 2))

@@ -1,0 +1,59 @@
+"""What the loop needs from a policy. It assumes nothing about tokens."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from grape_vla.trajectory import ActionSpec, Floats, Frames, Trajectory
+
+if TYPE_CHECKING:
+    from torch import Tensor
+    from torch.nn import Parameter
+
+
+@dataclass(frozen=True)
+class Observations:
+    """All that a policy may see, for a batch of steps."""
+
+    images: Frames
+    proprio: Floats
+    instructions: Sequence[str]
+
+    @classmethod
+    def of(cls, trajectory: Trajectory) -> "Observations":
+        if trajectory.frames is None:
+            raise ValueError("the trajectory has no frames")
+        return cls(trajectory.frames, trajectory.proprio, [trajectory.instruction] * trajectory.steps)
+
+
+@dataclass(frozen=True)
+class Decisions:
+    """One row for each observation."""
+
+    actions: Floats
+    sampled: NDArray[np.number]
+    log_probs: Floats
+
+
+class Policy(Protocol):
+    @property
+    def action_spec(self) -> ActionSpec: ...
+
+    def act(self, observations: Observations, rngs: Sequence[np.random.Generator] | None) -> Decisions:
+        """Samples each row with its own generator or, with None, takes the likeliest action."""
+
+    def encode(self, observations: Observations) -> "Tensor":
+        """The part of the forward pass that alignment never changes, computed once for each step."""
+
+    def log_likelihood(self, encoded: "Tensor", sampled: "Tensor") -> "Tensor":
+        """Each step's log π(sampled | observation): differentiable, and equal to what `act` reports."""
+
+    def trainable(self) -> Iterator["Parameter"]:
+        """What alignment updates."""
+
+    def save(self, folder: Path) -> None:
+        """Writes a checkpoint into an existing folder, with a `policy.json` that names its `kind`."""

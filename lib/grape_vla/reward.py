@@ -1,0 +1,55 @@
+"""R_GCPG, derived within a group of attempts from one start.
+
+Raw terms don't mix: R_self grows with length, and R_ext spans orders of magnitude. So attempts are first
+sorted by how far they got, and R_ext and R_self, scaled to 0–1, order those that got equally far.
+"""
+
+from collections.abc import Sequence
+
+from grape_vla.objectives import Weights
+from grape_vla.score import Score
+
+# Differences smaller than these are noise, and aren't stretched to the full scale.
+_GAP_RESOLUTION = 0.005
+_COST_SCALE = 0.05
+_SELF_SCALE = 0.5  # Nats a step.
+
+Standing = tuple[int, bool, bool, int]
+
+
+def standing(score: Score) -> Standing:
+    """How far an attempt got; greater is better. Only stages finished before a breach count."""
+    if score.won:
+        return len(score.stages), True, True, 0
+    clean = score.breach is None
+    last = score.steps if score.breach is None else score.breach
+    credit = sum(stage.finished and stage.end <= last for stage in score.stages)
+    return credit, clean, score.success, 0 if score.success else -round(score.gap / _GAP_RESOLUTION)
+
+
+def r_gcpg(weights: Weights, r_self: float, r_ext: float, success: float) -> float:
+    return weights.r_self * r_self + weights.r_ext * r_ext + weights.success * success
+
+
+def _scaled(value: float, among: Sequence[float], least_range: float) -> float:
+    """1 for the greatest of `among`, down to 0 for the least."""
+    return 1 - (max(among) - value) / max(max(among) - min(among), least_range)
+
+
+def rewards(group: Sequence[Score], weights: Weights) -> list[float]:
+    """The success term is 1 for a win, 0 for the furthest of the rest, and 1 less for each place behind."""
+    standings = [standing(score) for score in group]
+    places = sorted({own for own, score in zip(standings, group, strict=True) if not score.won}, reverse=True)
+    result = []
+    for own, score in zip(standings, group, strict=True):
+        peers = [peer for theirs, peer in zip(standings, group, strict=True) if theirs == own]
+        likelihood = _scaled(score.r_self / score.steps, [p.r_self / p.steps for p in peers], _SELF_SCALE)
+        thrift = _scaled(-score.cost, [-peer.cost for peer in peers], _COST_SCALE)
+        result.append(r_gcpg(weights, likelihood, thrift, 1 if score.won else -places.index(own)))
+    return result
+
+
+def preference(first: Score, second: Score) -> int:
+    """1 if the objective prefers `first`, -1 if `second`, else 0. R_self doesn't compare across policies."""
+    ours, theirs = ((standing(score), -round(score.cost, 3)) for score in (first, second))
+    return (ours > theirs) - (ours < theirs)

@@ -1,0 +1,56 @@
+"""What GRAPE needs to know about a set of Gymnasium environments."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import gymnasium
+
+from grape_vla.errors import GrapeError, unknown
+from grape_vla.trajectory import IN_DOMAIN, ActionSpec
+
+Environment = gymnasium.Env[Any, Any]
+"""Observations are `{"images": {camera: (H, W, 3) uint8}, "proprio": (P,)}`.
+
+`info`, from `reset` and `step`, holds `success`, and `keypoints` as `{name: [x, y, z]}` in metres, with a
+w-x-y-z quaternion appended if known. It may hold `contacts` (pairs of keypoint names that touched during
+the step), `opening` (the gripper's, from 0 to 1), `state` and, from `reset`, `instruction`.
+"""
+
+
+@dataclass(frozen=True)
+class Task:
+    name: str
+    instruction: str
+    """Used unless `reset` gives one for the start."""
+    make_env: Callable[[str], Environment]
+    """Makes a new environment for a split. `reset(seed=…)` must always give the same scene."""
+    keypoints: tuple[str, ...]
+    """A contact with the one called `obstacle` counts as a collision."""
+    max_steps: int
+
+
+@dataclass(frozen=True)
+class Suite:
+    name: str
+    tasks: tuple[Task, ...]
+    action_spec: ActionSpec
+    splits: tuple[str, ...] = (IN_DOMAIN,)
+
+    def __post_init__(self) -> None:
+        if not self.tasks or len(self.keypoints) != len(self.tasks):
+            raise GrapeError(f"The suite {self.name!r} needs at least one task, each with a name of its own.")
+
+    @property
+    def keypoints(self) -> dict[str, tuple[str, ...]]:
+        return {task.name: task.keypoints for task in self.tasks}
+
+    def task(self, name: str) -> Task:
+        for task in self.tasks:
+            if task.name == name:
+                return task
+        raise GrapeError(unknown("task", name, self.keypoints))
+
+    def select(self, names: Iterable[str]) -> tuple[Task, ...]:
+        """The named tasks, once each; with no names, all of them."""
+        return tuple(self.task(name) for name in dict.fromkeys(names)) or self.tasks

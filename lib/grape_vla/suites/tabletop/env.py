@@ -1,0 +1,146 @@
+"""The tabletop tasks as a Gymnasium environment."""
+
+from functools import cache
+from itertools import combinations
+from typing import Any
+
+import gymnasium
+import mujoco
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import NDArray
+
+from grape_vla.suites.tabletop.camera import photograph
+from grape_vla.suites.tabletop.layout import RULES, Layout, draw_layout
+from grape_vla.suites.tabletop.scene import TIMESTEP, build_model
+from grape_vla.suites.tabletop.spec import ACTION_SPEC, CAMERA, IMAGE_SIZE, MAX_STEPS, STRIDE, keypoints_of
+
+GOAL_RADIUS = 0.02  # Metres between the centres: a puck is then wholly on the mat.
+MAX_SLIDE_LIFT = 0.03  # Any higher ends `slide` as a failure.
+
+_SUBSTEPS = round(ACTION_SPEC.dt / TIMESTEP)
+_HOME = (0.0, 0.62, 0.22)
+_REACH = np.array([[-0.3, 0.43, 0.05], [0.3, 0.88, 0.3]])  # Limits of the wrist; the fingertips are lower.
+_ARM_JOINTS = 9
+_FINGERTIP_TO_GRASP = np.array([0.0, 0.0, 0.012])
+
+Observation = dict[str, Any]
+
+
+@cache
+def _home_pose() -> NDArray[np.float64]:
+    """The arm's joints at rest above an empty spot, with the gripper open."""
+    model = build_model(draw_layout("pick-place", "in-domain", np.random.default_rng(0)))
+    model.opt.disableflags |= mujoco.mjtDisableBit.mjDSBL_CONTACT
+    data = mujoco.MjData(model)
+    data.qpos[:7] = (1.78, -0.82, -0.63, 1.54, 0.49, 1.03, -1.93)  # Near it, with the elbow up.
+    data.mocap_pos[0] = _HOME
+    data.ctrl[:] = (-1, 1)
+    mujoco.mj_step(model, data, 400)
+    return np.array(data.qpos[:_ARM_JOINTS])
+
+
+class TabletopEnv(gymnasium.Env[Observation, NDArray[np.float32]]):
+    """An action is the hand's motion along x, y and z and the grip, each from -1 to 1.
+
+    Proprioception is the point between the fingertips, in metres, and the gripper's opening. The reward is 1
+    on the step that succeeds, which ends the episode.
+    """
+
+    metadata = {"render_modes": ["rgb_array"], "render_fps": round(ACTION_SPEC.rate)}  # noqa: RUF012
+
+    def __init__(self, task: str, split: str = "in-domain", render_mode: str | None = None) -> None:
+        self.task, self.split, self.render_mode = task, split, render_mode
+        self.names = keypoints_of(task)
+        self.action_space = spaces.Box(-1, 1, (4,), np.float32)
+        self.observation_space = spaces.Dict(
+            images=spaces.Dict({CAMERA: spaces.Box(0, 255, (IMAGE_SIZE, IMAGE_SIZE, 3), np.uint8)}),
+            proprio=spaces.Box(-2, 2, (4,), np.float32),
+        )
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Observation, dict[str, Any]]:
+        super().reset(seed=seed)
+        self.arrange(draw_layout(self.task, self.split, self.np_random))
+        observation, info = self._observe(self.data.contact.geom)
+        return observation, info | {"instruction": self.layout.instruction}
+
+    def arrange(self, layout: Layout) -> None:
+        """Starts from a new model and new data, so that nothing of the last episode can leak in."""
+        self.layout = layout
+        self.model = model = build_model(layout)
+        self.data = data = mujoco.MjData(model)
+        data.qpos[:_ARM_JOINTS] = _home_pose()
+        data.mocap_pos[0] = _HOME
+        data.ctrl[:] = (-1, 1)
+        mujoco.mj_forward(model, data)
+        self._bodies = [model.body("hand" if name == "gripper" else name).id for name in self.names]
+        self._tips = [model.site(f"{side}EndEffector").id for side in ("left", "right")]
+        # Which keypoint each geom belongs to; the table gets one past the last.
+        roots = model.body_rootid[model.geom_bodyid]
+        self._owner = np.full(model.ngeom, len(self.names))
+        for index, body in enumerate(self._bodies):
+            self._owner[roots == model.body_rootid[body]] = index
+        # Gripper poses are given relative to this one, so that its tilt starts at zero like an object's.
+        self._level = data.xquat[self._bodies[0]] * (1, -1, -1, -1)
+        self._steps = 0
+
+    def step(self, action: NDArray[np.float32]) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
+        model, data = self.model, self.data
+        command = np.clip(action, -1, 1)
+        data.mocap_pos[0] = np.clip(data.mocap_pos[0] + STRIDE * command[:3], *_REACH)
+        data.ctrl[:] = command[3], -command[3]
+        touching = []
+        for _ in range(_SUBSTEPS):  # One at a time, or a glancing contact would go unseen.
+            mujoco.mj_step(model, data)
+            touching.append(data.contact.geom.copy())
+        mujoco.mj_kinematics(model, data)
+        self._steps += 1
+        observation, info = self._observe(np.concatenate(touching))
+        ended = info["success"] or (RULES[self.task].slide and self._lift() > MAX_SLIDE_LIFT)
+        return observation, float(info["success"]), ended, not ended and self._steps >= MAX_STEPS, info
+
+    def render(self) -> Any:
+        return photograph(self.model, self.data, 384)
+
+    def render_state(self, state: NDArray[np.float32], size: int) -> NDArray[np.uint8]:
+        """Draws a stored `state` of the current start at any size. Reset before stepping again."""
+        self.data.qpos[:] = state
+        mujoco.mj_kinematics(self.model, self.data)
+        return photograph(self.model, self.data, size)
+
+    def _lift(self) -> float:
+        return float(self.data.body("object").xpos[2] - self.layout.target.item.half_height)
+
+    def _grasp_point(self) -> NDArray[np.float64]:
+        left, right = self.data.site_xpos[self._tips]
+        return np.asarray((left + right) / 2 + _FINGERTIP_TO_GRASP)
+
+    def _observe(self, touching: NDArray[np.int32]) -> tuple[Observation, dict[str, Any]]:
+        data, names = self.data, self.names
+        poses = np.concatenate([data.xpos[self._bodies], data.xquat[self._bodies]], axis=1)
+        poses[0, :3] = hand = self._grasp_point()
+        mujoco.mju_mulQuat(poses[0, 3:], data.xquat[self._bodies[0]], self._level)
+        keypoints = dict(zip(names, poses, strict=True))
+        met = np.zeros((len(names) + 1,) * 2, bool)
+        first, second = self._owner[touching].T
+        met[first, second] = met[second, first] = True
+        contacts = [(names[a], names[b]) for a, b in combinations(range(len(names)), 2) if met[a, b]]
+        opening = min(max(1 - (data.qpos[7] - data.qpos[8]) / 0.07, 0.0), 1.0)
+
+        thing, goal = keypoints["object"], keypoints["goal"]
+        on_mat = self._lift() < 0.005 and np.hypot(*(thing[:2] - goal[:2])) < GOAL_RADIUS
+        released = ("gripper", "object") not in contacts
+        observation = {
+            "images": {CAMERA: photograph(self.model, data, IMAGE_SIZE)},
+            "proprio": np.array([*hand, opening], np.float32),
+        }
+        info = {
+            "keypoints": keypoints,
+            "contacts": contacts,
+            "opening": opening,
+            "success": bool(on_mat and released),
+            "state": data.qpos.astype(np.float32),
+        }
+        return observation, info

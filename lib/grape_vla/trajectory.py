@@ -1,0 +1,98 @@
+"""One attempt at a task, as recorded. Trajectories never change."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+IN_DOMAIN = "in-domain"
+OBSTACLE = "obstacle"
+
+Floats = NDArray[np.floating]
+Frames = dict[str, NDArray[np.uint8]]
+"""Images by camera, each (steps, height, width, 3)."""
+
+
+@dataclass(frozen=True)
+class ActionSpec:
+    """What an action's numbers mean. A policy runs only where this is equal."""
+
+    names: tuple[str, ...]
+    units: tuple[str, ...]
+    rate: float
+    """Actions a second."""
+    delta: bool = True
+    """Whether motions are relative to the current pose."""
+    gripper: str | None = None
+    """The gripper's convention, in words."""
+    chunk: int = 1
+    """Actions for each decision."""
+
+    @property
+    def dt(self) -> float:
+        return 1 / self.rate
+
+
+@dataclass(frozen=True)
+class Start:
+    """The same start gives the same scene."""
+
+    task: str
+    seed: int
+    split: str = IN_DOMAIN
+
+
+@dataclass(frozen=True)
+class Tracks:
+    """What costs are computed from. Each array has one row for the initial scene, then one for each step."""
+
+    times: Floats
+    """Seconds."""
+    positions: dict[str, Floats]
+    """Metres, with z up from the table: (rows, 3)."""
+    rotations: dict[str, Floats] = field(default_factory=dict)
+    """w-x-y-z quaternions (rows, 4), for the keypoints that have one."""
+    contacts: dict[tuple[str, str], NDArray[np.bool_]] | None = None
+    """For each sorted pair that ever touched, the steps during which it did. None if not measured."""
+    opening: Floats | None = None
+    """The gripper's, from 0 (closed) to 1."""
+
+    def touching(self, name: str, other: str | None = None) -> NDArray[np.bool_]:
+        """The rows where `name` touched `other` or, without one, any keypoint."""
+        rows = np.zeros(len(self.times), bool)
+        for pair, touched in (self.contacts or {}).items():
+            if name in pair and (other is None or sorted((name, other)) == list(pair)):
+                rows |= touched
+        return rows
+
+
+@dataclass(frozen=True)
+class Trajectory:
+    start: Start
+    sample: int
+    """Its place in its group."""
+    instruction: str
+    success: bool
+    tracks: Tracks
+    proprio: Floats
+    """From before each action: (steps, P)."""
+    actions: Floats
+    """As sent to the environment: (steps, A)."""
+    sampled: NDArray[np.number]
+    """What the policy drew for each action, such as token ids. Training scores these."""
+    log_probs: Floats
+    """Of `sampled`, under the policy that drew it: (steps,)."""
+    states: Floats | None = None
+    """The simulator's, for each row of the tracks, to render it again."""
+    frames: Frames | None = None
+    """The exact pixels from before each action. None where they weren't kept or loaded."""
+
+    @property
+    def steps(self) -> int:
+        return len(self.actions)
+
+    @property
+    def collided(self) -> bool | None:
+        if OBSTACLE not in self.tracks.positions or self.tracks.contacts is None:
+            return None
+        return bool(self.tracks.touching(OBSTACLE).any())

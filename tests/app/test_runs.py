@@ -1,0 +1,105 @@
+from dataclasses import replace
+
+import own_environment as rover
+import pytest
+import torch
+from made_up import align_rover, rover_policy
+
+import grape_app as grape
+from grape_app import reports, runs, steps
+from grape_store.store import Store
+from grape_store.tables import PolicyRow, Use
+from grape_vla import training
+from grape_vla.loop import Kind
+
+
+def test_the_example_learns_to_avoid_the_puddle(capsys, home):
+    rover.main()
+    store = Store(home)
+    report = reports.report(store, store.runs()[0])
+    assert report["after"]["collision_rate"] < report["before"]["collision_rate"] / 2
+    assert report["after"]["success_rate"] > 0.95
+    assert report["policy"] in capsys.readouterr().out
+
+
+def test_a_harmful_update_is_not_promoted(monkeypatch):
+    def train_then_reverse(policy, *arguments):
+        update = sound(policy, *arguments)
+        policy.correction[-1].bias.data[0] -= 1
+        return update
+
+    sound = training.train
+    monkeypatch.setattr(training, "train", train_then_reverse)
+    report = align_rover(iterations=1)
+    (entry,) = report["iterations"]
+    assert (entry["promoted"], entry["verdict"]) == (False, "worse")
+    assert report["policy"] == report["base"] != entry["candidate"]
+    assert report["before"] == report["after"]
+
+
+def test_an_iteration_with_no_pairs_changes_nothing():
+    class Stuck(rover.RoverEnv):
+        def step(self, action):
+            return super().step(0 * action)
+
+    report = align_rover(replace(rover.SUITE, tasks=(replace(rover.DOCK, make_env=lambda split: Stuck()),)))
+    assert [(entry["pairs"], entry["promoted"]) for entry in report["iterations"]] == [(0, False)] * 2
+    assert report["policy"] == report["base"]
+
+
+@pytest.mark.parametrize("kind", Kind)
+def test_a_run_interrupted_in_any_step_resumes_to_the_same_weights(kind, home, monkeypatch):
+    unbroken, store = align_rover(), Store(home)
+
+    def interrupted(context, step):
+        done = real(context, step)
+        if step.iteration == 2:
+            raise KeyboardInterrupt
+        return done
+
+    real = steps.STEPS[kind]
+    with monkeypatch.context() as patch:
+        patch.setitem(runs.STEPS, kind, interrupted)
+        with pytest.raises(KeyboardInterrupt):
+            align_rover()
+    run = store.runs()[-1]
+    assert run.status == "cancelled"
+    kept = [(step.kind, step.seconds) for step in store.steps(run.id)]
+    assert len(kept) == 4 + list(Kind).index(kind)
+
+    resumed = grape.resume(run.id, rover.SUITE)
+    assert set(kept) < {(step.kind, step.seconds) for step in store.steps(run.id)}
+    assert resumed["policy"] != resumed["base"]
+    assert store.get(PolicyRow, resumed["policy"]).files == store.get(PolicyRow, unbroken["policy"]).files
+    assert len(store.trajectories(run.id, Use.TRAINING)) == 2 * 8 * run.config["group_size"]
+
+
+def test_an_environment_that_ignores_its_seed_fails_the_run_with_the_cause(home):
+    class Unseeded(rover.RoverEnv):
+        def reset(self, *, seed=None, options=None):
+            return super().reset()
+
+    with pytest.raises(grape.GrapeError, match="two scenes for one seed"):
+        align_rover(replace(rover.SUITE, tasks=(replace(rover.DOCK, make_env=lambda split: Unseeded()),)))
+    (run,) = Store(home).runs()
+    assert run.status == "failed"
+    assert "two scenes" in run.error
+
+
+def test_a_keypoint_that_the_environment_lacks_is_named():
+    task = replace(rover.DOCK, keypoints=(*rover.DOCK.keypoints, "flag"))
+    with pytest.raises(grape.GrapeError, match="gave no 'flag'"):
+        align_rover(replace(rover.SUITE, tasks=(task,)))
+
+
+def test_a_policy_with_other_actions_is_refused_before_a_run_is_made(home):
+    with pytest.raises(grape.GrapeError, match=r"policy: .*rate=5.*\n.*suite: .*rate=20"):
+        grape.align(policy=rover_policy())
+    assert Store(home).runs() == []
+
+
+def test_the_callers_policy_is_left_as_it_was():
+    policy = rover_policy()
+    aligned = grape.load(align_rover(policy=policy)["run"])
+    assert not policy.correction(torch.ones(4)).any()
+    assert aligned.correction(torch.ones(4)).any()

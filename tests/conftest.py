@@ -1,0 +1,23 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """No test touches the user's own store."""
+    for name in [name for name in os.environ if name.startswith("GRAPE_")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("GRAPE_HOME", str(tmp_path / "home"))
+    return tmp_path / "home"
+
+
+@pytest.fixture(scope="session")
+def base():
+    from grape_vla.policies import BASE, load_policy
+
+    return load_policy(BASE)
