@@ -12,12 +12,12 @@ MAX_EPISODES = 100_000
 class Training(Document):
     beta: float = Field(0.03, gt=0)
     """β of the implicit reward."""
-    anchor: float = Field(0.25, ge=0)
+    anchor: float = Field(0.7, ge=0)
     """The weight of the SFT loss on each group's best wins. Without it, TPO is erratic."""
-    learning_rate: float = Field(6e-4, gt=0, le=1)
+    learning_rate: float = Field(8e-4, gt=0, le=1)
     batch_groups: int = Field(12, ge=1)
-    max_batches: int = Field(64, ge=1, le=1_000_000)
-    max_kl: float = Field(1.5, gt=0)
+    max_batches: int = Field(96, ge=1, le=1_000_000)
+    max_kl: float = Field(0.6, gt=0)
     """Training stops here, in nats a step from the iteration's starting policy."""
 
 
@@ -36,7 +36,7 @@ class Config(Document):
     tasks: tuple[str, ...] = ()
     """Empty for all of the suite's."""
     method: Literal["tpo"] = "tpo"
-    iterations: int = Field(8, ge=1, le=100)
+    iterations: int = Field(10, ge=1, le=100)
     groups: int = Field(24, ge=1, le=5000)
     """Starts for each task, in each iteration."""
     group_size: int = Field(6, ge=2, le=64)
