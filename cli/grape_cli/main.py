@@ -9,6 +9,8 @@ import typer
 
 from grape_cli import objectives, records, views
 from grape_cli.console import JsonFlag, SuiteOption, TaskOption, emit, err, quiet_stdout, say, table
+from grape_vla.config import Config
+from grape_vla.documents import read_yaml, validate
 from grape_vla.errors import GrapeError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -33,6 +35,11 @@ def _root(
     """Align a robot's vision-language-action policy to what you want. State lives in $GRAPE_HOME."""
 
 
+def _setting(name: str, description: str) -> Any:
+    """An option that is None unless given, so that --config can set it."""
+    return typer.Option(help=f"{description} Default: {Config.model_fields[name].default}.")
+
+
 def _given(**options: Any) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
 
@@ -45,11 +52,11 @@ def align(
     suite: Annotated[
         str | None, typer.Option(help="`tabletop` (default), or your own as module:attribute.")
     ] = None,
-    iterations: Annotated[int | None, typer.Option(help="Rounds of sampling and training.")] = None,
-    groups: Annotated[int | None, typer.Option(help="Starts for each task, in each iteration.")] = None,
-    group_size: Annotated[int | None, typer.Option(help="Attempts from each start.")] = None,
-    episodes: Annotated[int | None, typer.Option(help="Paired episodes of the final evaluation.")] = None,
-    seed: Annotated[int | None, typer.Option(help="Picks the training starts and the sampling.")] = None,
+    iterations: Annotated[int | None, _setting("iterations", "Rounds of sampling and training.")] = None,
+    groups: Annotated[int | None, _setting("groups", "Starts for each task, in each iteration.")] = None,
+    group_size: Annotated[int | None, _setting("group_size", "Attempts from each start.")] = None,
+    episodes: Annotated[int | None, _setting("episodes", "Paired episodes of the final evaluation.")] = None,
+    seed: Annotated[int | None, _setting("seed", "Picks the training starts and the sampling.")] = None,
     method: Annotated[str | None, typer.Option(help="The update: tpo.")] = None,
     config: Annotated[Path | None, typer.Option(help="A YAML file of settings. Options outrank it.")] = None,
     resume: Annotated[str | None, typer.Option(metavar="RUN", help="Continue a run that stopped.")] = None,
@@ -58,8 +65,6 @@ def align(
     """Sample, rank, train and evaluate: turn a policy into a better one."""
     import grape_app
     from grape_cli.bars import Bars
-    from grape_vla.config import Config
-    from grape_vla.documents import read_yaml, validate
 
     settings = _given(objective=objective, policy=policy, tasks=tasks, suite=suite, method=method, seed=seed)
     settings |= _given(iterations=iterations, groups=groups, group_size=group_size, episodes=episodes)
@@ -139,7 +144,6 @@ def sft(
     from grape_app.settings import read_settings
     from grape_app.sft import Recipe, sft
     from grape_cli.bars import Bars
-    from grape_vla.documents import validate
 
     def show(result: dict[str, Any]) -> None:
         points = result["checkpoints"]

@@ -65,7 +65,7 @@ def _list(context: typer.Context, as_json: JsonFlag = False) -> None:
             (*(entry[key] for key in ("id", "origin", "run", "iteration")), _success(entry["evaluation"]))
             for entry in entries
         )
-        table(["Policy", "Origin", "Run", "Iteration", "Success"], rows)
+        table(["Policy", "Origin", "Run", "Iteration", "Last success rate"], rows)
 
     emit(list_policies(open_store()), as_json, show)
 

@@ -95,13 +95,28 @@ def scores(listing: list[Json]) -> None:
     ranked = sorted(listing, key=lambda e: (order[e["iteration"], e["task"], e["start"]], -e["reward"]))
     words = {True: "yes", False: "no", None: None}
     table(
-        ["Id", "Iter", "Task", "Start", "Success", "Collided", "Steps", "R_self", "R_ext", "Reward"],
+        [
+            "Id",
+            "Iter",
+            "Task",
+            "Start",
+            "Success",
+            "Collided",
+            "Steps",
+            "Stuck in",
+            "Breach",
+            "R_self",
+            "R_ext",
+            "Reward",
+        ],
         (
             [
                 *(e[key] for key in ("id", "iteration", "task", "start")),
                 words[e["success"]],
                 words[e["collided"]],
                 e["steps"],
+                next((stage["name"] for stage in e["stages"] if not stage["finished"]), None),
+                e["breach"],
                 f"{e['r_self']:.1f}",
                 f"{e['r_ext']:.3f}",
                 f"{e['reward']:.2f}",

@@ -6,13 +6,13 @@ from typing import Any
 
 from grape_app import reports, runs, scoring
 from grape_app.episodes import greedy, outcomes, run_episodes
-from grape_app.policies import resolve_policy
+from grape_app.policies import adopt_policy, resolve_policy
 from grape_app.progress import SILENT, Progress
 from grape_app.settings import read_settings
 from grape_app.workers import Workers
 from grape_store.checkpoints import get_policy
 from grape_store.store import Store
-from grape_store.tables import Json, RunRow
+from grape_store.tables import Json, PolicyRow, RunRow
 from grape_vla.config import Config
 from grape_vla.documents import validate
 from grape_vla.errors import GrapeError, unknown
@@ -25,6 +25,8 @@ from grape_vla.suites.suite import Suite
 from grape_vla.trajectory import IN_DOMAIN
 
 PolicyReference = str | Path | Policy
+
+_AN_OBJECT = " (a Python object)"  # So that a resumed run never takes another suite of the same name.
 
 
 def open_store() -> Store:
@@ -41,6 +43,12 @@ def _objective(objective: str | Path | Objective) -> Objective:
 
 def _suite(suite: str | Suite) -> Suite:
     return suite if isinstance(suite, Suite) else load_suite(suite)
+
+
+def _policy(store: Store, policy: PolicyReference, suite: Suite) -> PolicyRow:
+    if isinstance(policy, str | Path):
+        return resolve_policy(store, policy)
+    return adopt_policy(store, policy, suite)
 
 
 def _workers(store: Store, suite: str | Suite) -> Workers:
@@ -60,11 +68,11 @@ def align(
     """Runs the loop, and returns its report. `settings` are the other keys of `Config`."""
     config = validate(Config, settings, "The run's configuration")
     store, wanted, tasks = open_store(), _objective(objective), _suite(suite)
-    base = resolve_policy(store, policy)
+    base = _policy(store, policy, tasks)
     names = {
         "objective": wanted.name,
         "policy": base.id,
-        "suite": suite if isinstance(suite, str) else suite.name,
+        "suite": suite if isinstance(suite, str) else suite.name + _AN_OBJECT,
     }
     return _finish(
         store, runs.launch(store, config.model_copy(update=names), wanted, tasks, base), suite, progress
@@ -75,7 +83,10 @@ def resume(run: str, suite: Suite | None = None, *, progress: Progress = SILENT)
     """Continues from the last finished step. Pass `suite` if the run was given one as an object."""
     store = open_store()
     row = runs.find_run(store, run)
-    return _finish(store, row, suite or row.config["suite"], progress)
+    named = row.config["suite"]
+    if named.endswith(_AN_OBJECT) and (suite is None or named != suite.name + _AN_OBJECT):
+        raise GrapeError(f"{row.id} uses the suite {named}. Continue it with grape_app.resume(run, suite).")
+    return _finish(store, row, suite or named, progress)
 
 
 def _finish(store: Store, run: RunRow, suite: str | Suite, progress: Progress) -> Json:
@@ -105,7 +116,7 @@ def evaluate(
     starts = spread_starts(
         [task.name for task in tested.select(tasks)], episodes, Purpose.EVALUATION, seed, split
     )
-    rows = [resolve_policy(store, each) for each in (policy, against) if each is not None]
+    rows = [_policy(store, each, tested) for each in (policy, against) if each is not None]
     with _workers(store, suite) as workers:
         sides = run_episodes(
             workers, outcomes, [row.files for row in rows], greedy(starts), progress, "Evaluating"

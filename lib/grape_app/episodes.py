@@ -11,9 +11,6 @@ from grape_vla.evaluation import Outcome
 from grape_vla.rollout import Attempt, roll_out
 from grape_vla.trajectory import Start, Trajectory
 
-BATCH = 24
-"""Episodes that run in step. Fixed, so that results don't depend on the number of workers."""
-
 Kept = TypeVar("Kept")
 Batch = tuple[Files, Sequence[Attempt]]
 
@@ -47,8 +44,9 @@ def run_episodes(
 ) -> list[list[Kept]]:
     """For each policy, what `keep` makes of each attempt. Equal policies are run once."""
     distinct = [files for index, files in enumerate(policies) if files not in policies[:index]]
+    size = workers.bench.suite.instances  # Not set by the number of workers, so results don't depend on it.
     batches = [
-        (files, attempts[at : at + BATCH]) for files in distinct for at in range(0, len(attempts), BATCH)
+        (files, attempts[at : at + size]) for files in distinct for at in range(0, len(attempts), size)
     ]
     results: list[list[Kept]] = [[] for _ in distinct]
     with progress.bar(description, len(batches)) as advance:

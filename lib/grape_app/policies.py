@@ -5,12 +5,19 @@ import json
 from pathlib import Path
 from typing import Any
 
-from grape_store.checkpoints import put_policy, unpack
+import numpy as np
+
+from grape_app.workers import check_fit
+from grape_store.checkpoints import get_policy, put_policy, unpack
 from grape_store.store import Store
 from grape_store.tables import PolicyRow
 from grape_vla.errors import GrapeError
 from grape_vla.policies import BASE, load_policy
-from grape_vla.policies.policy import Policy
+from grape_vla.policies.policy import Observations, Policy
+from grape_vla.rollout import Attempt, roll_out
+from grape_vla.seeds import Purpose, scene_seeds
+from grape_vla.suites.suite import Suite
+from grape_vla.trajectory import Start
 
 
 def add_policy(
@@ -26,10 +33,25 @@ def add_policy(
     return row
 
 
-def resolve_policy(store: Store, reference: str | Path | Policy) -> PolicyRow:
-    """`reference` is `base`, a version's id, a run's id (for its head), a checkpoint folder or a policy."""
-    if not isinstance(reference, str | Path):
-        return add_policy(store, reference, "python")
+def adopt_policy(store: Store, policy: Policy, suite: Suite) -> PolicyRow:
+    """Stores a caller's policy. What runs is the stored copy, so that must act as the original does."""
+    check_fit(policy, suite)
+    copy = get_policy(store.blobs, put_policy(store.blobs, policy))
+    task = suite.tasks[0].name
+    (seed,) = scene_seeds(Purpose.DEVELOPMENT, 0, 1)
+    (episode,) = roll_out(copy, suite, [Attempt(Start(task, seed))], keep_frames=True)
+    original, loaded = (each.act(Observations.of(episode), None) for each in (policy, copy))
+    for name in ("actions", "log_probs"):
+        if not np.allclose(getattr(original, name), getattr(loaded, name), atol=1e-4):
+            raise GrapeError(
+                f"After `save` and its registered loader, the policy gives other {name} on {task!r}. Save "
+                "all that it depends on, and turn dropout off."
+            )
+    return add_policy(store, policy, "python")
+
+
+def resolve_policy(store: Store, reference: str | Path) -> PolicyRow:
+    """`reference` is `base`, a version's id, a run's id (for its head) or a checkpoint folder."""
     if reference == "base":
         return add_policy(store, load_policy(BASE), "base")
     wanted = next((run.head_id for run in store.runs() if run.id == reference), reference)

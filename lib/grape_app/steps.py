@@ -35,7 +35,7 @@ from grape_vla.pairs import anchors, pairs
 from grape_vla.policies.policy import Observations
 from grape_vla.reward import preference
 from grape_vla.rollout import Attempt
-from grape_vla.score import score
+from grape_vla.score import check_stages_end, score
 from grape_vla.seeds import Purpose, derive_seed, scene_seeds
 from grape_vla.trajectory import Start
 
@@ -94,7 +94,12 @@ def _rank(context: Context, step: Step) -> Done:
     run = context.run
     sampled = context.store.trajectories(run.id, Use.TRAINING, iteration=step.iteration)
     scores, paired, anchored = [], [], []
-    for group in rank(context.store, sampled, context.plans, context.objective.weights):
+    groups = list(rank(context.store, sampled, context.plans, context.objective.weights))
+    for task in context.config.tasks:
+        check_stages_end(
+            task, (each for group in groups if group.rows[0].task == task for each in group.scores)
+        )
+    for group in groups:
         ids = [row.id for row in group.rows]
         for trajectory_id, scored in zip(ids, group.scores, strict=True):
             terms = {

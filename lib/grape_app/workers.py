@@ -20,7 +20,7 @@ from grape_vla.suites.suite import Suite
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_MOST_BY_DEFAULT = 4  # Each takes over half a gigabyte.
+_MOST_BY_DEFAULT = 4  # Each takes nearly a gigabyte.
 _WORKER_ENVIRONMENT = {
     **dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1"),
     # Otherwise glibc hands each batch's activations back to the system, and faults them in again.

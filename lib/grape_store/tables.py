@@ -60,7 +60,7 @@ class PolicyRow(Row):
 
     id: Mapped[str] = mapped_column(primary_key=True)
     origin: Mapped[str]
-    """`base`, `folder`, `sft` or `align`."""
+    """`base`, `folder`, `python`, `pretraining`, `sft` or `align`."""
     files: Mapped[Json]
     parent_id: Mapped[str | None] = mapped_column(ForeignKey("policy_versions.id"))
     objective_version: Mapped[str | None] = mapped_column(ForeignKey("objective_versions.version"))

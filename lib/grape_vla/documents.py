@@ -63,7 +63,8 @@ def read_yaml(path: Path) -> dict[str, Any]:
         content = yaml.load(data, _Loader)  # noqa: S506 (a SafeLoader)
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise GrapeError(f"{path}{line}: not valid YAML: {error.problem}.") from None
+        hint = "Indent with spaces, and quote text that has a colon in it."
+        raise GrapeError(f"{path}{line}: not valid YAML: {error.problem}. {hint}") from None
     except (yaml.YAMLError, ValueError) as error:
         raise GrapeError(f"{path} can't be read as YAML. Is it saved as UTF-8? {error}") from None
     if not isinstance(content, dict | None):
@@ -71,15 +72,27 @@ def read_yaml(path: Path) -> dict[str, Any]:
     return content or {}
 
 
+def _explain(model: type[BaseModel], fault: Mapping[str, Any]) -> str:
+    place = " > ".join(f"#{part + 1}" if isinstance(part, int) else part for part in fault["loc"])
+    reason = fault["msg"].removeprefix("Value error, ")
+    if fault["type"] == "tuple_type":
+        reason = "should be a list"
+    elif fault["type"] in ("extra_forbidden", "model_type"):
+        schema = model.model_json_schema()
+        section = schema
+        for part in fault["loc"][: -1 if fault["type"] == "extra_forbidden" else None]:
+            field = section["items"] if isinstance(part, int) else section["properties"][part]
+            section = schema["$defs"][field["$ref"].rpartition("/")[2]] if "$ref" in field else field
+        lead = "unknown key" if fault["type"] == "extra_forbidden" else "should be `key: value` lines"
+        reason = f"{lead}; the keys here are {', '.join(section['properties'])}"
+    return f"{place}: {reason}" if place else reason
+
+
 def validate(model: type[Model], content: Mapping[str, Any], source: str) -> Model:
     try:
         return model.model_validate(content)
     except ValidationError as error:
-        faults = []
-        for fault in error.errors()[:10]:
-            place = " > ".join(f"#{part + 1}" if isinstance(part, int) else part for part in fault["loc"])
-            reason = {"extra_forbidden": "unknown key", "tuple_type": "should be a list"}.get(
-                fault["type"], fault["msg"].removeprefix("Value error, ")
-            )
-            faults.append(f"\n  {place}: {reason}" if place else f"\n  {reason}")
-        raise GrapeError(f"{source} is not valid:{''.join(faults)}") from None
+        # A list whose entries were all refused is also reported as too short.
+        faults = [fault for fault in error.errors() if not (fault["type"] == "too_short" and fault["input"])]
+        lines = "".join(f"\n  {_explain(model, fault)}" for fault in faults[:10])
+        raise GrapeError(f"{source} is not valid:{lines}") from None

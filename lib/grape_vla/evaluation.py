@@ -121,7 +121,9 @@ def _summary(outcomes: Sequence[Outcome], *others: Sequence[Outcome]) -> Metrics
     return {
         "episodes": len(outcomes),
         **{name: estimate.value for name, estimate in estimates.items()},
-        "intervals": {name: {"low": e.low, "high": e.high} for name, e in estimates.items()},
+        "intervals": {
+            name: {"low": e.low and max(e.low, 0), "high": e.high} for name, e in estimates.items()
+        },
     }
 
 

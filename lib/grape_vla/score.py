@@ -7,12 +7,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from grape_vla.costs import Span
+from grape_vla.errors import GrapeError
 from grape_vla.objectives.objective import Cost
 from grape_vla.objectives.plan import Plan, PlannedStage
 from grape_vla.trajectory import Floats, Trajectory
 
 # A finished stage costs less than UNFINISHED however badly it went, so giving up never pays.
 UNFINISHED, UNREACHED = 1.0, 2.0
+_ENOUGH_SUCCESSES = 10
 
 
 @dataclass(frozen=True)
@@ -82,6 +84,19 @@ def _finished(stage: PlannedStage, span: Span) -> StageScore:
         cost.name or cost.expression: value if math.isfinite(value) else None for cost, value in measured
     }
     return StageScore(stage.name, span.start, span.end, True, total, values)
+
+
+def check_stages_end(task: str, scores: Iterable[Score]) -> None:
+    """A stage that even successes never finish has a wrong `until`, and hides all the costs from there on."""
+    successes = [each for each in scores if each.success]
+    if len(successes) < _ENOUGH_SUCCESSES:
+        return
+    for attempts in zip(*(each.stages for each in successes), strict=True):
+        if not any(stage.finished for stage in attempts):
+            raise GrapeError(
+                f"On {task!r}, the stage {attempts[0].name!r} ended in none of {len(successes)} successes, "
+                "so its costs and later ones would never count. Loosen its `until`, and start a new run."
+            )
 
 
 def score(trajectory: Trajectory, plan: Plan) -> Score:

@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+import numpy as np
 import own_environment as rover
 import pytest
 import torch
@@ -42,7 +43,7 @@ def test_an_iteration_with_no_pairs_changes_nothing():
         def step(self, action):
             return super().step(0 * action)
 
-    report = align_rover(replace(rover.SUITE, tasks=(replace(rover.DOCK, make_env=lambda split: Stuck()),)))
+    report = align_rover(rover_with(Stuck))
     assert [(entry["pairs"], entry["promoted"]) for entry in report["iterations"]] == [(0, False)] * 2
     assert report["policy"] == report["base"]
 
@@ -67,6 +68,8 @@ def test_a_run_interrupted_in_any_step_resumes_to_the_same_weights(kind, home, m
     kept = [(step.kind, step.seconds) for step in store.steps(run.id)]
     assert len(kept) == 4 + list(Kind).index(kind)
 
+    with pytest.raises(grape.GrapeError, match="uses the suite rover"):
+        grape.resume(run.id)
     resumed = grape.resume(run.id, rover.SUITE)
     assert set(kept) < {(step.kind, step.seconds) for step in store.steps(run.id)}
     assert resumed["policy"] != resumed["base"]
@@ -79,8 +82,11 @@ def test_an_environment_that_ignores_its_seed_fails_the_run_with_the_cause(home)
         def reset(self, *, seed=None, options=None):
             return super().reset()
 
+    policy = grape.evaluate(rover_policy(), suite=rover.SUITE, episodes=1)["policy"]
     with pytest.raises(grape.GrapeError, match="two scenes for one seed"):
-        align_rover(replace(rover.SUITE, tasks=(replace(rover.DOCK, make_env=lambda split: Unseeded()),)))
+        grape.evaluate(policy, suite=rover_with(Unseeded), episodes=2)
+    with pytest.raises(grape.GrapeError, match="two scenes for one seed"):
+        align_rover(rover_with(Unseeded), policy)
     (run,) = Store(home).runs()
     assert run.status == "failed"
     assert "two scenes" in run.error
@@ -90,6 +96,53 @@ def test_a_keypoint_that_the_environment_lacks_is_named():
     task = replace(rover.DOCK, keypoints=(*rover.DOCK.keypoints, "flag"))
     with pytest.raises(grape.GrapeError, match="gave no 'flag'"):
         align_rover(replace(rover.SUITE, tasks=(task,)))
+
+
+def rover_with(env, **options):
+    return replace(rover.SUITE, tasks=(replace(rover.DOCK, make_env=lambda split: env()),), **options)
+
+
+@pytest.mark.parametrize(
+    ("observation", "info", "cause"),
+    [
+        ({}, {"contacts": [("rover", "puddle")]}, "'puddle'.* isn't one"),
+        ({}, {"contacts": ["rover", "obstacle"]}, "'rover' isn't one"),
+        ({"images": {"top": np.ones((32, 32, 3))}}, {}, "gave float64"),
+        ({"images": np.ones((32, 32, 3), np.uint8)}, {}, "need `images`"),
+    ],
+)
+def test_a_slip_in_what_an_environment_reports_is_refused(observation, info, cause):
+    class Slipping(rover.RoverEnv):
+        def _observe(self):
+            seen, told = super()._observe()
+            return seen | observation, told | info
+
+    with pytest.raises(grape.GrapeError, match=cause):
+        grape.evaluate(rover_policy(), suite=rover_with(Slipping), episodes=2)
+
+
+def test_one_shared_environment_is_refused_unless_episodes_take_turns():
+    shared = rover.RoverEnv()
+    with pytest.raises(grape.GrapeError, match="instances=1"):
+        grape.evaluate(rover_policy(), suite=rover_with(lambda: shared), episodes=4)
+    in_turn = grape.evaluate(rover_policy(), suite=rover_with(lambda: shared, instances=1), episodes=4)
+    assert in_turn == grape.evaluate(rover_policy(), suite=rover.SUITE, episodes=4)
+
+
+def test_a_policy_that_saving_would_change_is_refused():
+    class Slower(rover.RoverPolicy):
+        def _centre(self, encoded):
+            return super()._centre(encoded) / 2
+
+    with pytest.raises(grape.GrapeError, match="gives other actions"):
+        grape.evaluate(Slower(), suite=rover.SUITE)
+
+
+def test_a_stage_that_no_success_finishes_stops_the_run(tmp_path):
+    path = tmp_path / "flying.yaml"
+    path.write_text("prompt: fly\nstages: [{name: rise, until: height(rover) > 1}, {name: land}]")
+    with pytest.raises(grape.GrapeError, match="'rise' ended in none of"):
+        grape.align(path, rover_policy(), rover.SUITE, groups=4)
 
 
 def test_a_policy_with_other_actions_is_refused_before_a_run_is_made(home):

@@ -52,7 +52,16 @@ def test_files_as_editors_save_them_are_the_same_version(tmp_path, saved):
         (SLOW.replace("0.3", ".nan"), "finite"),
         (SLOW + "    tasks: [slid]\n", "Did you mean 'slide'"),
         (SLOW + "    if_present: obstcle\n", "Did you mean 'obstacle'"),
-        (SLOW + "    if_present: obstacle\n    tasks: [place-red]\n", "none of"),
+        (SLOW + "    if_present: obstacle\n    tasks: [place-red]\n", "no task fits"),
+        (
+            "prompt: a\nstages: [{name: a, tasks: [slide], costs: "
+            "[{expression: duration(), at_most: 1, tasks: [place-red]}]}]",
+            "no task fits",
+        ),
+        ("prompt: Never touch the vase.", "a prompt alone"),
+        (SLOW + "    name: square grasp\n", "two costs in the stage 'grasp'"),
+        (SLOW + "limits: [contact(object)]\n", "limits > #1: should be `key: value` lines.*never"),
+        (SLOW + "stages: [{name: a, untl: b}]\n", "untl: unknown key; the keys here are .*until, costs$"),
         (SLOW.replace("gripper", "obstacle"), "'place-red'(.|\n)*if_present"),
         (SLOW + "costs: []\n", "line 5.*`costs` is given twice"),
         (SLOW + "weights: {success: 0.1}\n", "failure could outrank"),

@@ -76,6 +76,9 @@ def compile_expression(source: str, keypoints: Collection[str], role: Role) -> E
         raise compiler.fault(tree, "This measures nothing, so it is the same for every attempt")
     if role is Role.COST and term.each_step:
         raise compiler.fault(tree, "A cost is one number for a stage: wrap this in max(), min() or mean()")
+    if role is Role.COST and isinstance(tree, ast.Compare | ast.BoolOp):
+        # "Speed is below 0.3" is 1 when all is well, so as a cost it would charge the good attempts.
+        raise compiler.fault(tree, "A cost is a quantity: put its threshold in `at_most` or `at_least`")
     return Expression(text, term)
 
 
@@ -178,6 +181,8 @@ class _Compiler:
         if form is None:
             raise self.fault(node, f"Write {' or '.join(form.usage for form in FUNCTIONS[name])}")
         terms = [self.typed(argument, wanted) for argument, wanted in zip(node.args, form.takes, strict=True)]
+        if form.takes == (Type.KEYPOINT,) * 2 and len(set(map(ast.unparse, node.args))) == 1:
+            raise self.fault(node, f"{name}() needs two different keypoints")
         if self.role is Role.CONDITION and form.timing in (Timing.STAGE, Timing.REDUCTION):
             raise self.fault(node, f"A condition is tested at each step, but {name}() sums up a whole stage")
         if form.timing is Timing.REDUCTION and not terms[0].each_step:

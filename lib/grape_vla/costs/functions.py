@@ -149,6 +149,11 @@ def _opening(span: Span) -> Value:
     return span.tracks.opening
 
 
+@function("time", ())
+def _time(span: Span) -> Value:
+    return span.tracks.times - span.tracks.times[0]
+
+
 @function("path_length", (K,), Timing.STAGE)
 def _path_length(span: Span, a: str) -> Value:
     return _length(_change(span.tracks.positions[a]))[span.steps].sum()

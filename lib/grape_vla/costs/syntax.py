@@ -34,7 +34,8 @@ def parse(source: str) -> tuple[str, ast.expr]:
     if not text:
         raise ExpressionError("The expression is empty", text, 0)
     if foreign := _FOREIGN.search(text):
-        raise ExpressionError(f"{foreign[0]!r} is not part of the cost language", text, foreign.start())
+        hint = "; a power is written **" * (foreign[0] == "^")
+        raise ExpressionError(f"{foreign[0]!r} is not part of the cost language{hint}", text, foreign.start())
     too_deep = f"An expression may nest at most {MAX_DEPTH} deep"
     depth = 0
     for column, character in enumerate(text):

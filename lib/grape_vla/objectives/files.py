@@ -28,7 +28,11 @@ def load_objective(reference: str | Path, folder: Path | None = None) -> Objecti
     if not path.exists() and not path.suffix:
         raise GrapeError(f"{unknown('objective', str(reference), named)} Or give a YAML file's path.")
     content = {"name": path.stem} | read_yaml(path)
-    if "stages" not in content:
+    inherits = "stages" not in content
+    if inherits:
         # Without stages, nothing would tell an attempt that got far from one that stood still.
         content["stages"] = read_yaml(named[DEFAULT])["stages"]
-    return validate(Objective, content, f"The objective {path}")
+    objective = validate(Objective, content, f"The objective {path}")
+    if inherits and not (objective.costs or objective.limits):
+        raise GrapeError(f"{path} needs `costs`, `limits` or `stages`: a prompt alone changes no ranking.")
+    return objective

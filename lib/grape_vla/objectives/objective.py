@@ -52,6 +52,7 @@ class Limit(Entry):
 
     never: str
     name: str | None = None
+    """For the reader only."""
 
 
 class Weights(Document):
@@ -77,6 +78,16 @@ class Objective(Document):
     costs: tuple[Cost, ...] = Field((), max_length=MAX_ENTRIES)
     """Charged in every stage."""
     limits: tuple[Limit, ...] = Field((), max_length=MAX_ENTRIES)
+
+    @model_validator(mode="after")
+    def _names_tell_costs_apart(self) -> Self:
+        for stage in self.stages:
+            names = [
+                (cost.name, cost.tasks, cost.if_present) for cost in (*stage.costs, *self.costs) if cost.name
+            ]
+            if twice := [name for name in names if names.count(name) > 1]:
+                raise ValueError(f"two costs in the stage {stage.name!r} are called {twice[0][0]!r}")
+        return self
 
     @property
     def version(self) -> str:

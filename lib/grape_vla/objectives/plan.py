@@ -46,9 +46,11 @@ class Plan:
 
 def make_plans(objective: Objective, keypoints: Keypoints, tasks: Iterable[str]) -> dict[str, Plan]:
     """A plan for each of `tasks`."""
-    stage_costs = (cost for stage in objective.stages for cost in stage.costs)
+    # A stage's cost applies only where the stage does too.
+    nested: list[tuple[Entry, ...]] = [(cost, stage) for stage in objective.stages for cost in stage.costs]
+    alone = [(entry,) for entry in (*objective.stages, *objective.costs, *objective.limits)]
     every_keypoint = dict.fromkeys(name for names in keypoints.values() for name in names)
-    for entry in (*objective.stages, *stage_costs, *objective.costs, *objective.limits):
+    for entry, *within in (*alone, *nested):
         # A misspelt selector would otherwise drop its entry in silence.
         for task in entry.tasks or ():
             if task not in keypoints:
@@ -57,8 +59,10 @@ def make_plans(objective: Objective, keypoints: Keypoints, tasks: Iterable[str])
             raise GrapeError(
                 f"In {objective.name!r}: {unknown('keypoint', entry.if_present, every_keypoint)}"
             )
-        if not any(entry.applies(task, names) for task, names in keypoints.items()):
-            raise GrapeError(f"In {objective.name!r}: none of {entry.tasks} has {entry.if_present!r}.")
+        if not any(all(each.applies(*task) for each in (entry, *within)) for task in keypoints.items()):
+            raise GrapeError(
+                f"In {objective.name!r}: no task fits {entry.model_dump(exclude_defaults=True)}."
+            )
     return {task: _plan(objective, task, keypoints[task]) for task in tasks}
 
 
@@ -69,7 +73,10 @@ def _plan(objective: Objective, task: str, keypoints: Collection[str]) -> Plan:
         try:
             return compile_expression(text, keypoints, role)
         except ExpressionError as error:
-            hint = "\nTo keep an entry to some tasks, give it `if_present: KEYPOINT` or `tasks: [NAME]`."
+            hint = (
+                "\nKeep an entry to some tasks with `if_present: KEYPOINT` or `tasks: [NAME]`. An objective "
+                "with no `stages` takes those of `completion`, which need gripper, object and goal."
+            )
             raise GrapeError(
                 f"{where}: {error}{hint * error.reason.startswith('Unknown keypoint')}"
             ) from error

@@ -36,10 +36,22 @@ class Suite:
     tasks: tuple[Task, ...]
     action_spec: ActionSpec
     splits: tuple[str, ...] = (IN_DOMAIN,)
+    instances: int = 24
+    """Environments open at once in a process, whose episodes run in step."""
 
     def __post_init__(self) -> None:
-        if not self.tasks or len(self.keypoints) != len(self.tasks):
-            raise GrapeError(f"The suite {self.name!r} needs at least one task, each with a name of its own.")
+        if self.instances < 1:
+            raise GrapeError(f"The suite {self.name!r} needs `instances` of at least 1.")
+        if self.action_spec.chunk != 1:
+            raise GrapeError(
+                "Action chunks aren't supported yet. Let one step of the environment play a chunk."
+            )
+        if (
+            not isinstance(self.tasks, tuple | list)
+            or not self.tasks
+            or len(self.keypoints) != len(self.tasks)
+        ):
+            raise GrapeError(f"The suite {self.name!r} needs a tuple of tasks, each with a name of its own.")
 
     @property
     def keypoints(self) -> dict[str, tuple[str, ...]]:
@@ -53,4 +65,6 @@ class Suite:
 
     def select(self, names: Iterable[str]) -> tuple[Task, ...]:
         """The named tasks, once each; with no names, all of them."""
+        if isinstance(names, str):
+            raise GrapeError(f"Give the tasks as a list, as in [{names!r}].")
         return tuple(self.task(name) for name in dict.fromkeys(names)) or self.tasks
