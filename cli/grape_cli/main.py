@@ -1,5 +1,6 @@
 """The commands that align and evaluate. Each imports its work when it runs, so `--help` is quick."""
 
+import io
 import sys
 from importlib.metadata import version
 from pathlib import Path
@@ -176,6 +177,8 @@ def doctor(as_json: JsonFlag = False) -> None:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # Output is saved as files, which are read back as UTF-8.
     try:
         app()
     except (GrapeError, OSError) as error:
