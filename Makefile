@@ -1,7 +1,7 @@
 BIN := .venv/bin
 PYTHON ?= python3
 
-.PHONY: setup run test check format
+.PHONY: setup run servers stack test check format
 
 setup: .venv/installed
 	@sh infra/system-libraries.sh
@@ -11,7 +11,13 @@ setup: .venv/installed
 	@touch $@
 
 run: setup
-	$(BIN)/grape align
+	$(BIN)/grape up --first-run $(if $(PORT),--port $(PORT))
+
+servers: setup
+	@sh infra/servers.sh
+
+stack: servers
+	$(BIN)/python infra/stack.py
 
 check: setup
 	$(BIN)/ruff check .

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Creates .venv, with GRAPE and its development tools at the versions in constraints.txt.
+# Creates .venv, with GRAPE at the versions in constraints.txt. Given `.`, it leaves the development tools out.
 set -eu
 . "$(dirname "$0")/apt.sh"
 PYTHON=${PYTHON:-python3}
@@ -13,4 +13,4 @@ if [ ! -x .venv/bin/pip ]; then
     "$PYTHON" -m venv .venv
 fi
 echo "Installing GRAPE into .venv. The first time, this takes a few minutes."
-.venv/bin/pip install --quiet --constraint constraints.txt --editable ".[dev]"
+.venv/bin/pip install --quiet --constraint constraints.txt --editable "${1:-.[dev]}"

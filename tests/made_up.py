@@ -5,6 +5,7 @@ import own_environment as rover
 import torch
 
 import grape_app as grape
+from grape_store.tables import PolicyRow
 from grape_vla.objectives import load_objective, make_plans
 from grape_vla.suites.tabletop import TABLETOP
 from grape_vla.trajectory import Start, Tracks, Trajectory
@@ -58,6 +59,10 @@ def plan_of(name):
 def rover_policy():
     torch.manual_seed(0)
     return rover.RoverPolicy()
+
+
+def weights(store, policy_id):
+    return store.blobs.get(store.get(PolicyRow, policy_id).files["model.safetensors"])
 
 
 def align_rover(suite=rover.SUITE, policy=None, **settings):

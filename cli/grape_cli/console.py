@@ -4,12 +4,15 @@ import json
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, redirect_stdout
-from typing import Annotated, Any, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 from rich import box
 from rich.console import Console
 from rich.table import Table
+
+if TYPE_CHECKING:
+    from grape_cli.remote import Remote
 
 # No markup or emoji codes: names and prompts are users' text.
 out = Console(markup=False, emoji=False, highlight=False)
@@ -22,6 +25,15 @@ TaskOption = Annotated[
 SuiteOption = Annotated[str, typer.Option(help="`tabletop`, or your own as module:attribute.")]
 
 Value = TypeVar("Value")
+
+
+def remote(context: typer.Context) -> "Remote | None":
+    """The platform that --url names."""
+    if not (url := context.find_root().params["url"]):
+        return None
+    from grape_cli.remote import Remote
+
+    return Remote(url)
 
 
 @contextmanager

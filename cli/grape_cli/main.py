@@ -8,18 +8,19 @@ from typing import Annotated, Any
 
 import typer
 
-from grape_cli import objectives, records, views
-from grape_cli.console import JsonFlag, SuiteOption, TaskOption, emit, err, quiet_stdout, say, table
+from grape_cli import objectives, platform, policies, records, views
+from grape_cli.console import JsonFlag, SuiteOption, TaskOption, emit, err, quiet_stdout, remote, say, table
 from grape_vla.config import Config
 from grape_vla.documents import read_yaml, validate
 from grape_vla.errors import GrapeError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.add_typer(objectives.app, name="objectives")
-app.add_typer(records.policies, name="policies")
-app.command()(records.runs)
+app.add_typer(policies.app, name="policies")
+app.add_typer(records.app)
+app.add_typer(platform.app)
 
-_POLICY = "`base`, a policy's or a run's id, or a checkpoint's folder."
+_POLICY = "`base`, a policy's or a run's id, an alias, or a checkpoint's folder."
 _OBJECTIVE = "A name from `grape objectives list`, or a YAML file."
 
 
@@ -32,6 +33,12 @@ def _print_version(wanted: bool) -> None:
 @app.callback()
 def _root(
     _: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+    url: Annotated[
+        str | None,
+        typer.Option(
+            envvar="GRAPE_URL", help="Drive this platform, with $GRAPE_TOKEN, and not the local store."
+        ),
+    ] = None,
 ) -> None:
     """Align a robot's vision-language-action policy to what you want. State lives in $GRAPE_HOME."""
 
@@ -47,6 +54,7 @@ def _given(**options: Any) -> dict[str, Any]:
 
 @app.command()
 def align(
+    context: typer.Context,
     objective: Annotated[str | None, typer.Option(help=f"{_OBJECTIVE} Default: completion.")] = None,
     policy: Annotated[str | None, typer.Option(help=f"{_POLICY} Default: base.")] = None,
     tasks: TaskOption = None,
@@ -74,7 +82,10 @@ def align(
     if config:
         settings = validate(Config, read_yaml(config), str(config)).model_dump() | settings
     with quiet_stdout():
-        if resume is None:
+        if served := remote(context):
+            report = served.align(**settings) if resume is None else served.resume(resume)
+            report["video"] = report["video"] and served.client.url + report["video"]
+        elif resume is None:
             report = grape_app.align(**settings, progress=Bars())
         else:
             report = grape_app.resume(resume, progress=Bars())
@@ -83,6 +94,7 @@ def align(
 
 @app.command("eval")
 def evaluate(
+    context: typer.Context,
     policy: Annotated[str, typer.Option(help=_POLICY)] = "base",
     against: Annotated[
         str | None, typer.Option(help="A second policy, to compare on the same starts.")
@@ -98,22 +110,18 @@ def evaluate(
     import grape_app
     from grape_cli.bars import Bars
 
+    settings: dict[str, Any] = {"tasks": tasks or (), "split": split, "episodes": episodes, "seed": seed}
     with quiet_stdout():
-        result = grape_app.evaluate(
-            policy,
-            against,
-            suite,
-            tasks=tasks or (),
-            split=split,
-            episodes=episodes,
-            seed=seed,
-            progress=Bars(),
-        )
+        if served := remote(context):
+            result = served.evaluate(policy, against, suite, **settings)
+        else:
+            result = grape_app.evaluate(policy, against, suite, **settings, progress=Bars())
     emit(result, as_json, views.evaluation)
 
 
 @app.command()
 def score(
+    context: typer.Context,
     run: Annotated[str, typer.Argument(help="An id from `grape runs`.")],
     objective: Annotated[str | None, typer.Option(help=f"{_OBJECTIVE} Default: the run's own.")] = None,
     tracks: Annotated[bool, typer.Option("--tracks", help="Add the keypoints' tracks to the JSON.")] = False,
@@ -122,7 +130,7 @@ def score(
     """Rank a run's stored attempts under an objective, with no simulation."""
     import grape_app
 
-    emit(grape_app.score(run, objective, tracks=tracks), as_json, views.scores)
+    emit((remote(context) or grape_app).score(run, objective, tracks=tracks), as_json, views.scores)
 
 
 @app.command()
@@ -141,8 +149,7 @@ def sft(
     as_json: JsonFlag = False,
 ) -> None:
     """Train the built-in policy from nothing. The defaults are the recipe of `base`."""
-    from grape_app.api import open_store
-    from grape_app.settings import read_settings
+    from grape_app.settings import open_store, read_settings
     from grape_app.sft import Recipe, sft
     from grape_cli.bars import Bars
 

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 import typer
 
-from grape_cli.console import JsonFlag, SuiteOption, TaskOption, emit, say, table
+from grape_cli.console import JsonFlag, SuiteOption, TaskOption, emit, remote, say, table
 from grape_vla.errors import GrapeError
 
 app = typer.Typer(no_args_is_help=True, help="List, read and check objectives.")
@@ -12,43 +12,45 @@ app = typer.Typer(no_args_is_help=True, help="List, read and check objectives.")
 _Name = typer.Argument(help="A name from `grape objectives list`, or a YAML file.")
 
 
-def _described(name: str, suite: str, tasks: list[str] | None) -> dict[str, Any]:
-    from grape_app.settings import read_settings
-    from grape_vla.objectives import load_objective, make_plans
-    from grape_vla.suites import load_suite
+def _described(context: typer.Context, name: str, suite: str, tasks: list[str] | None) -> dict[str, Any]:
+    from grape_app.objectives import resolve_objective
+    from grape_app.settings import open_store
+    from grape_app.suites import resolve_suite
+    from grape_vla.objectives import Objective, make_plans
 
-    objective, loaded = load_objective(name, read_settings().objectives), load_suite(suite)
-    plans = make_plans(objective, loaded.keypoints, (task.name for task in loaded.select(tasks or ())))
+    served = remote(context)
+    if served and served.objective(name) == name:
+        stored = served.get("objectives", name)
+        objective = Objective.model_validate({key: stored[key] for key in Objective.model_fields})
+        plans = served.get("objectives", name, "plans", suite=suite, task=tasks or [])["plans"]
+    else:
+        objective, loaded = resolve_objective(open_store(), name), resolve_suite(suite)
+        made = make_plans(objective, loaded.keypoints, (task.name for task in loaded.select(tasks or ())))
+        plans = {task: plan.describe() for task, plan in made.items()}
     return objective.model_dump(mode="json", exclude_none=True) | {
         "version": objective.version,
-        "plans": {task: plan.describe() for task, plan in plans.items()},
+        "plans": plans,
     }
 
 
 @app.command("list")
-def list_objectives(as_json: JsonFlag = False) -> None:
-    """The built-in objectives, and yours in $GRAPE_HOME/objectives."""
-    from grape_app.settings import read_settings
-    from grape_vla.objectives import load_objective, objective_files
+def list_objectives(context: typer.Context, as_json: JsonFlag = False) -> None:
+    """The built-in objectives, yours in $GRAPE_HOME/objectives, and those saved through the API."""
+    from grape_app import objectives
+    from grape_app.settings import open_store
 
     def show(entries: list[dict[str, Any]]) -> None:
         table(
             ["Name", "Prompt"], ((entry["name"], entry.get("error") or entry["prompt"]) for entry in entries)
         )
 
-    entries = []
-    for name, path in objective_files(read_settings().objectives).items():
-        entry: dict[str, Any] = {"name": name, "path": str(path)}
-        try:
-            objective = load_objective(path)
-            entries.append(entry | {"prompt": objective.prompt, "version": objective.version})
-        except GrapeError as error:  # One broken file must not hide the others.
-            entries.append(entry | {"prompt": None, "version": None, "error": str(error)})
-    emit(entries, as_json, show)
+    served = remote(context)
+    emit(served.all("objectives") if served else objectives.list_objectives(open_store()), as_json, show)
 
 
 @app.command()
 def show(
+    context: typer.Context,
     name: Annotated[str, _Name],
     tasks: TaskOption = None,
     suite: SuiteOption = "tabletop",
@@ -61,11 +63,12 @@ def show(
         editable = {key: value for key, value in described.items() if key not in ("name", "version", "plans")}
         print(yaml.safe_dump(editable, sort_keys=False, allow_unicode=True, width=200), end="")
 
-    emit(_described(name, suite, tasks), as_json, as_yaml)
+    emit(_described(context, name, suite, tasks), as_json, as_yaml)
 
 
 @app.command()
 def check(
+    context: typer.Context,
     name: Annotated[str | None, _Name] = None,
     cost: Annotated[str | None, typer.Option(metavar="EXPRESSION", help="Check one cost instead.")] = None,
     tasks: TaskOption = None,
@@ -73,14 +76,14 @@ def check(
     as_json: JsonFlag = False,
 ) -> None:
     """Exit 0 if an objective, or a single cost, is valid for the tasks."""
+    from grape_app.suites import resolve_suite
     from grape_vla.costs import ExpressionError, Role, compile_expression
-    from grape_vla.suites import load_suite
 
     if name is not None and cost is None:
-        checked = list(_described(name, suite, tasks)["plans"])
+        checked = list(_described(context, name, suite, tasks)["plans"])
     elif cost is not None and name is None:
         checked = []
-        for task in load_suite(suite).select(tasks or ()):
+        for task in resolve_suite(suite).select(tasks or ()):
             try:
                 compile_expression(cost, task.keypoints, Role.COST)
             except ExpressionError as error:

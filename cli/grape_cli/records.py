@@ -1,18 +1,14 @@
-"""`grape runs` and `grape policies`."""
+"""`grape runs`, `grape cancel` and `grape delete`."""
 
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from grape_cli import views
-from grape_cli.console import JsonFlag, emit, say, table
+from grape_cli.console import JsonFlag, emit, remote, say, table
+from grape_vla.errors import GrapeError
 
-policies = typer.Typer(help="List policy versions, or copy one to a folder.")
-
-
-def _success(metrics: dict[str, Any] | None) -> str | None:
-    return views.percent(metrics["success_rate"]) if metrics else None
+app = typer.Typer()
 
 
 def _show_runs(reports: list[dict[str, Any]]) -> None:
@@ -23,8 +19,8 @@ def _show_runs(reports: list[dict[str, Any]]) -> None:
         (
             *(report[key] for key in ("run", "objective", "status")),
             f"{len(report['iterations'])}/{report['config']['iterations']}",
-            _success(report["before"]),
-            _success(report["after"]),
+            views.success(report["before"]),
+            views.success(report["after"]),
         )
         for report in reports
     )
@@ -37,46 +33,63 @@ def _show_run(report: dict[str, Any]) -> None:
     views.alignment(report)
 
 
+def _report(context: typer.Context, run: str) -> dict[str, Any]:
+    from grape_app.reports import report
+    from grape_app.runs import find_run
+    from grape_app.settings import open_store
+
+    if run.strip().lower().startswith("eval-"):
+        raise GrapeError(f"{run} is an evaluation, which is at /api/evaluations/{run}.")
+    if served := remote(context):
+        return dict(served.get("runs", run))
+    store = open_store()
+    return report(store, find_run(store, run))
+
+
+@app.command()
 def runs(
+    context: typer.Context,
     run: Annotated[str | None, typer.Argument(help="Show this one in full.")] = None,
     as_json: JsonFlag = False,
 ) -> None:
     """List runs, or show one."""
-    from grape_app.api import open_store
     from grape_app.reports import report
-    from grape_app.runs import find_run
+    from grape_app.settings import open_store
 
-    store = open_store()
-    if run is None:
-        emit([report(store, row) for row in store.runs()], as_json, _show_runs)
+    if run is not None:
+        emit(_report(context, run), as_json, _show_run)
+    elif served := remote(context):
+        emit(served.all("runs")[::-1], as_json, _show_runs)
     else:
-        emit(report(store, find_run(store, run)), as_json, _show_run)
+        store = open_store()
+        emit([report(store, row) for row in store.runs()], as_json, _show_runs)
 
 
-@policies.callback(invoke_without_command=True)
-def _list(context: typer.Context, as_json: JsonFlag = False) -> None:
-    if context.invoked_subcommand:
-        return
-    from grape_app.api import open_store
-    from grape_app.policies import list_policies
+@app.command()
+def cancel(context: typer.Context, run: str, as_json: JsonFlag = False) -> None:
+    """Stop a run that the platform's workers are doing. It can be resumed."""
+    from grape_app import control
+    from grape_app.runs import find_run
+    from grape_app.settings import open_store
 
-    def show(entries: list[dict[str, Any]]) -> None:
-        rows = (
-            (*(entry[key] for key in ("id", "origin", "run", "iteration")), _success(entry["evaluation"]))
-            for entry in entries
-        )
-        table(["Policy", "Origin", "Run", "Iteration", "Last success rate"], rows)
+    if served := remote(context):
+        status = served.send("POST", "runs", run, "cancel")["status"]
+    else:
+        store = open_store()
+        control.cancel(store, find_run(store, run).id)
+        status = find_run(store, run).status
+    emit({"run": run, "status": status}, as_json, lambda _: say(f"{run}: {status}"))
 
-    emit(list_policies(open_store()), as_json, show)
 
+@app.command()
+def delete(context: typer.Context, run: str, as_json: JsonFlag = False) -> None:
+    """Delete a run for good, with the policy versions and blobs that nothing else uses."""
+    from grape_app.deletion import delete_run
+    from grape_app.runs import find_run
+    from grape_app.settings import open_store
 
-@policies.command()
-def download(policy: str, folder: Path, as_json: JsonFlag = False) -> None:
-    """Write a policy's checkpoint to a new folder, which --policy accepts."""
-    from grape_app.api import open_store
-    from grape_app.policies import download_policy
-
-    policy_id = download_policy(open_store(), policy, folder)
-    emit(
-        {"policy": policy_id, "folder": str(folder)}, as_json, lambda _: say(f"Wrote {policy_id} to {folder}")
-    )
+    if served := remote(context):
+        emit(served.send("DELETE", "runs", run), as_json, views.freed)
+    else:
+        store = open_store()
+        emit(delete_run(store, find_run(store, run).id), as_json, views.freed)

@@ -19,6 +19,16 @@ def percent(rate: float | None) -> str | None:
     return None if rate is None else f"{rate:.1%}"
 
 
+def success(metrics: Json | None) -> str | None:
+    return percent(metrics["success_rate"]) if metrics else None
+
+
+def freed(result: Json) -> None:
+    say(f"Deleted {result['blobs']:,} blobs, {result['bytes'] / 1e6:.1f} MB.")
+    if kept := result.get("kept_policies"):
+        say(f"Still in use, and kept: {', '.join(kept)}")
+
+
 def _figure(name: str, value: float | None, interval: Json, signed: bool = False) -> str | None:
     if value is None:
         return None
@@ -85,7 +95,7 @@ def alignment(report: Json) -> None:
     )
     if report["video"]:
         say(f"Video:  {report['video']}")
-    if report["status"] in ("failed", "cancelled"):
+    if report["status"] in ("failed", "cancelled", "paused"):
         say(f"Continue with: grape align --resume {report['run']}")
 
 

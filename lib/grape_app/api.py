@@ -4,23 +4,26 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from grape_app import reports, runs, scoring
-from grape_app.episodes import greedy, outcomes, run_episodes
+from grape_app import inline, ranking, reports, runs, videos
+from grape_app.episodes import measure
+from grape_app.objectives import resolve_objective
 from grape_app.policies import adopt_policy, resolve_policy
 from grape_app.progress import SILENT, Progress
-from grape_app.settings import read_settings
+from grape_app.scoring import LocalScorer
+from grape_app.settings import open_store, read_settings
+from grape_app.suites import resolve_suite
 from grape_app.workers import Workers
+from grape_store.blobs import write_whole
 from grape_store.checkpoints import get_policy
 from grape_store.store import Store
-from grape_store.tables import Json, PolicyRow, RunRow
+from grape_store.tables import Json, PolicyRow, RunRow, Use
 from grape_vla.config import Config
 from grape_vla.documents import validate
 from grape_vla.errors import GrapeError, unknown
 from grape_vla.evaluation import compare, metrics, spread_starts
-from grape_vla.objectives import DEFAULT, Objective, load_objective
+from grape_vla.objectives import DEFAULT, Objective
 from grape_vla.policies.policy import Policy
 from grape_vla.seeds import Purpose
-from grape_vla.suites import load_suite
 from grape_vla.suites.suite import Suite
 from grape_vla.trajectory import IN_DOMAIN
 
@@ -29,20 +32,12 @@ PolicyReference = str | Path | Policy
 _AN_OBJECT = " (a Python object)"  # So that a resumed run never takes another suite of the same name.
 
 
-def open_store() -> Store:
-    return Store(read_settings().home)
-
-
-def _objective(objective: str | Path | Objective) -> Objective:
-    return (
-        objective
-        if isinstance(objective, Objective)
-        else load_objective(objective, read_settings().objectives)
-    )
+def _objective(store: Store, objective: str | Path | Objective) -> Objective:
+    return objective if isinstance(objective, Objective) else resolve_objective(store, objective)
 
 
 def _suite(suite: str | Suite) -> Suite:
-    return suite if isinstance(suite, Suite) else load_suite(suite)
+    return suite if isinstance(suite, Suite) else resolve_suite(suite)
 
 
 def _policy(store: Store, policy: PolicyReference, suite: Suite) -> PolicyRow:
@@ -67,16 +62,18 @@ def align(
 ) -> Json:
     """Runs the loop, and returns its report. `settings` are the other keys of `Config`."""
     config = validate(Config, settings, "The run's configuration")
-    store, wanted, tasks = open_store(), _objective(objective), _suite(suite)
+    store = open_store()
+    wanted, tasks = _objective(store, objective), _suite(suite)
     base = _policy(store, policy, tasks)
     names = {
         "objective": wanted.name,
         "policy": base.id,
         "suite": suite if isinstance(suite, str) else suite.name + _AN_OBJECT,
     }
-    return _finish(
-        store, runs.launch(store, config.model_copy(update=names), wanted, tasks, base), suite, progress
-    )
+    run = runs.new_run(config.model_copy(update=names), wanted, tasks, base)
+    with store.transaction() as session:
+        runs.add_run(session, run, wanted)
+    return _finish(store, run, suite, progress)
 
 
 def resume(run: str, suite: Suite | None = None, *, progress: Progress = SILENT) -> Json:
@@ -91,10 +88,13 @@ def resume(run: str, suite: Suite | None = None, *, progress: Progress = SILENT)
 
 def _finish(store: Store, run: RunRow, suite: str | Suite, progress: Progress) -> Json:
     with _workers(store, suite) as workers:
-        runs.advance(store, run.id, workers, progress)
-    if not reports.video_path(store, run).exists():
+        inline.advance(store, run.id, workers, progress)
+    run = store.get(RunRow, run.id)
+    if not (path := reports.video_path(store, run.id)).exists():
         with progress.bar("Filming", 1):
-            reports.film_run(store, store.get(RunRow, run.id), workers.bench.suite)
+            write_whole(
+                path, videos.film_changes(store.blobs, workers.bench.suite, videos.changes(store, run))
+            )
     return reports.report(store, run)
 
 
@@ -118,9 +118,7 @@ def evaluate(
     )
     rows = [_policy(store, each, tested) for each in (policy, against) if each is not None]
     with _workers(store, suite) as workers:
-        sides = run_episodes(
-            workers, outcomes, [row.files for row in rows], greedy(starts), progress, "Evaluating"
-        )
+        sides = measure(workers, [row.files for row in rows], starts, progress, "Evaluating")
     return {"policy": rows[0].id, "split": split} | (metrics(*sides) if against is None else compare(*sides))
 
 
@@ -128,8 +126,9 @@ def score(run: str, objective: str | Path | Objective | None = None, *, tracks: 
     """Scores and ranks a run's rollouts under an objective, by default its own, with no simulation."""
     store = open_store()
     row = runs.find_run(store, run)
-    wanted = runs.objective_of(store, row) if objective is None else _objective(objective)
-    return scoring.rescore(store, row, wanted, tracks)
+    wanted = runs.objective_of(store, row) if objective is None else _objective(store, objective)
+    rows = store.trajectories(row.id, Use.TRAINING)
+    return ranking.rescore(store, LocalScorer(store.blobs), row, wanted, rows, tracks)
 
 
 def load(policy: str | Path) -> Policy:

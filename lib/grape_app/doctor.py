@@ -8,7 +8,7 @@ from typing import Any
 
 import loky
 
-from grape_app.api import open_store
+from grape_app.settings import open_store
 from grape_vla.errors import GrapeError
 from grape_vla.policies import BASE, load_policy
 from grape_vla.rollout import Attempt, roll_out
@@ -25,6 +25,7 @@ def _software() -> str:
 
 def _store() -> str:
     home = open_store().home
+    home.mkdir(parents=True, exist_ok=True)
     free = shutil.disk_usage(home).free
     if free < _ROOM:
         raise GrapeError(f"{home} has only {free / 1e6:.0f} MB free. Make room, or set GRAPE_HOME.")

@@ -1,56 +1,56 @@
-"""Runs stored policy versions on starts, through the workers."""
+"""Runs stored policy versions on starts, in batches."""
 
-from collections.abc import Callable, Sequence
-from typing import TypeVar
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 from grape_app.progress import Progress
 from grape_app.workers import Bench, Workers
+from grape_store.blobs import Blobs
 from grape_store.checkpoints import Files
 from grape_store.trajectories import StoredTrajectory, put_trajectory
 from grape_vla.evaluation import Outcome
+from grape_vla.policies.policy import Actor
 from grape_vla.rollout import Attempt, roll_out
-from grape_vla.trajectory import Start, Trajectory
-
-Kept = TypeVar("Kept")
-Batch = tuple[Files, Sequence[Attempt]]
+from grape_vla.suites.suite import Suite
+from grape_vla.trajectory import Start
 
 
-def trajectories(bench: Bench, batch: Batch) -> list[Trajectory]:
-    return roll_out(bench.policy(batch[0]), bench.suite, batch[1], keep_frames=False)
+@dataclass(frozen=True)
+class Batch:
+    """Episodes that run in step, in one process."""
+
+    policy_id: str
+    attempts: Sequence[Attempt]
 
 
-def outcomes(bench: Bench, batch: Batch) -> list[Outcome]:
-    return [Outcome.of(trajectory) for trajectory in trajectories(bench, batch)]
+def in_batches(attempts: Sequence[Attempt], suite: Suite) -> Iterator[Sequence[Attempt]]:
+    """The suite sets their size, not the number of workers, so results don't depend on that."""
+    return (attempts[at : at + suite.instances] for at in range(0, len(attempts), suite.instances))
 
 
-def stored(bench: Bench, batch: Batch) -> list[StoredTrajectory]:
+def play(actor: Actor, suite: Suite, blobs: Blobs, batch: Batch, run_id: str) -> list[StoredTrajectory]:
     """Only sampled attempts keep their frames, since only they are trained on."""
-    files, attempts = batch
-    made = roll_out(bench.policy(files), bench.suite, attempts, attempts[0].sampling_seed is not None)
-    return [put_trajectory(bench.blobs, trajectory) for trajectory in made]
+    made = roll_out(actor, suite, batch.attempts, batch.attempts[0].sampling_seed is not None)
+    return [put_trajectory(blobs, trajectory, run_id) for trajectory in made]
 
 
 def greedy(starts: Sequence[Start]) -> list[Attempt]:
     return [Attempt(start) for start in starts]
 
 
-def run_episodes(
-    workers: Workers,
-    keep: Callable[[Bench, Batch], list[Kept]],
-    policies: Sequence[Files],
-    attempts: Sequence[Attempt],
-    progress: Progress,
-    description: str,
-) -> list[list[Kept]]:
-    """For each policy, what `keep` makes of each attempt. Equal policies are run once."""
+def _outcomes(bench: Bench, work: tuple[Files, Sequence[Attempt]]) -> list[Outcome]:
+    return [Outcome.of(each) for each in roll_out(bench.policy(work[0]), bench.suite, work[1], False)]
+
+
+def measure(
+    workers: Workers, policies: Sequence[Files], starts: Sequence[Start], progress: Progress, description: str
+) -> list[list[Outcome]]:
+    """Each policy's outcomes, with nothing stored. Equal policies are run once."""
     distinct = [files for index, files in enumerate(policies) if files not in policies[:index]]
-    size = workers.bench.suite.instances  # Not set by the number of workers, so results don't depend on it.
-    batches = [
-        (files, attempts[at : at + size]) for files in distinct for at in range(0, len(attempts), size)
-    ]
-    results: list[list[Kept]] = [[] for _ in distinct]
-    with progress.bar(description, len(batches)) as advance:
-        for (files, _), kept in zip(batches, workers.map(keep, batches), strict=True):
-            results[distinct.index(files)] += kept
+    work = [(files, batch) for files in distinct for batch in in_batches(greedy(starts), workers.bench.suite)]
+    results: list[list[Outcome]] = [[] for _ in distinct]
+    with progress.bar(description, len(work)) as advance:
+        for (files, _), outcomes in zip(work, workers.map(_outcomes, work), strict=True):
+            results[distinct.index(files)] += outcomes
             advance()
     return [results[distinct.index(files)] for files in policies]

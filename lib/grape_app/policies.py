@@ -1,42 +1,52 @@
-"""Policy versions: finding one by reference, listing them, and copying one out."""
+"""Policy versions: adding one, finding one by reference, listing them, and copying one out."""
 
 import hashlib
 import json
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import asdict
+from functools import cache
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from grape_app.workers import check_fit
-from grape_store.checkpoints import get_policy, put_policy, unpack
-from grape_store.store import Store
-from grape_store.tables import PolicyRow
-from grape_vla.errors import GrapeError
-from grape_vla.policies import BASE, load_policy
+from grape_app.deployments import deployed
+from grape_store.blobs import key_of
+from grape_store.checkpoints import Files, get_policy, put_folder, put_policy, unpack
+from grape_store.store import Store, ensure
+from grape_store.tables import Json, PolicyRow, RunRow
+from grape_vla.errors import GrapeError, NotFound
+from grape_vla.policies import BASE, load_policy, read_manifest
 from grape_vla.policies.policy import Observations, Policy
 from grape_vla.rollout import Attempt, roll_out
 from grape_vla.seeds import Purpose, scene_seeds
 from grape_vla.suites.suite import Suite
-from grape_vla.trajectory import Start
+from grape_vla.trajectory import ActionSpec, Start
 
 
-def add_policy(
-    store: Store, policy: Policy, origin: str, evaluation: dict[str, Any] | None = None
+def _id_of(files: Files) -> str:
+    return f"policy-{hashlib.sha256(json.dumps(files).encode()).hexdigest()[:12]}"
+
+
+def add_version(
+    store: Store, files: Files, spec: ActionSpec, origin: str, evaluation: Json | None = None
 ) -> PolicyRow:
-    """Stores a policy from outside the loop. The same weights are always the same version."""
-    files = put_policy(store.blobs, policy)
-    policy_id = f"policy-{hashlib.sha256(json.dumps(files).encode()).hexdigest()[:12]}"
+    """Records a policy from outside the loop. The same weights are always the same version."""
     with store.transaction() as session:
-        row = session.get(PolicyRow, policy_id) or PolicyRow(id=policy_id, origin=origin, files=files)
-        row.evaluation = evaluation or row.evaluation
-        session.add(row)
+        row = ensure(session, PolicyRow(id=_id_of(files), origin=origin, files=files), _id_of(files))
+        row.evaluation, row.action_spec = evaluation or row.evaluation, asdict(spec)
     return row
+
+
+def add_policy(store: Store, policy: Policy, origin: str, evaluation: Json | None = None) -> PolicyRow:
+    return add_version(store, put_policy(store.blobs, policy), policy.action_spec, origin, evaluation)
 
 
 def adopt_policy(store: Store, policy: Policy, suite: Suite) -> PolicyRow:
     """Stores a caller's policy. What runs is the stored copy, so that must act as the original does."""
-    check_fit(policy, suite)
-    copy = get_policy(store.blobs, put_policy(store.blobs, policy))
+    policy.action_spec.check_is(suite.action_spec)
+    files = put_policy(store.blobs, policy)
+    copy = get_policy(store.blobs, files)
     task = suite.tasks[0].name
     (seed,) = scene_seeds(Purpose.DEVELOPMENT, 0, 1)
     (episode,) = roll_out(copy, suite, [Attempt(Start(task, seed))], keep_frames=True)
@@ -47,39 +57,62 @@ def adopt_policy(store: Store, policy: Policy, suite: Suite) -> PolicyRow:
                 f"After `save` and its registered loader, the policy gives other {name} on {task!r}. Save "
                 "all that it depends on, and turn dropout off."
             )
-    return add_policy(store, policy, "python")
+    return add_version(store, files, policy.action_spec, "python")
+
+
+@cache
+def _base_id() -> str:
+    return _id_of({path.name: key_of(path.read_bytes(), None) for path in sorted(BASE.iterdir())})
+
+
+def find_policy(store: Store, reference: str) -> PolicyRow:
+    """`reference` is `base`, a version's id, a run's id (for its head) or an alias. Nothing is loaded."""
+    with store.reading() as session:
+        run = session.get(RunRow, reference)
+        wanted = run.head_id if run else _base_id() if reference == "base" else reference
+        row = session.get(PolicyRow, wanted)
+        if row is None and (aliased := deployed(session).get(reference)):
+            row = session.get(PolicyRow, aliased)
+    if reference == "base" and not (row and row.action_spec):
+        spec = ActionSpec(**read_manifest(BASE)["action_spec"])
+        return add_version(store, put_folder(store.blobs, BASE), spec, "base")
+    if row is None:
+        raise NotFound(f"Unknown policy {reference!r}. Give `base`, a policy's or a run's id, or an alias.")
+    return row
 
 
 def resolve_policy(store: Store, reference: str | Path) -> PolicyRow:
-    """`reference` is `base`, a version's id, a run's id (for its head) or a checkpoint folder."""
-    if reference == "base":
-        return add_policy(store, load_policy(BASE), "base")
-    wanted = next((run.head_id for run in store.runs() if run.id == reference), reference)
-    for row in store.policies():
-        if row.id == wanted:
-            return row
+    """As `find_policy`, or a checkpoint's folder. Never for what a request names."""
+    if isinstance(reference, str):
+        with suppress(NotFound):
+            return find_policy(store, reference)
     if reference and (folder := Path(reference).expanduser()).is_dir():
         return add_policy(store, load_policy(folder), "folder")
-    raise GrapeError(
+    raise NotFound(
         f"Unknown policy {str(reference)!r}. Give `base`, an id from `grape policies` or `grape runs`, "
-        "or a checkpoint's folder."
+        "an alias, or a checkpoint's folder."
     )
 
 
-def list_policies(store: Store) -> list[dict[str, Any]]:
-    resolve_policy(store, "base")
-    return [
-        {
-            "id": row.id,
-            "origin": row.origin,
-            "parent": row.parent_id,
-            "run": row.run_id,
-            "iteration": row.iteration,
-            "objective_version": row.objective_version,
-            "evaluation": row.evaluation,
-        }
-        for row in store.policies()
-    ]
+def describe_policy(row: PolicyRow, aliases: Mapping[str, str]) -> Json:
+    return {
+        "id": row.id,
+        "origin": row.origin,
+        "parent": row.parent_id,
+        "run": row.run_id,
+        "iteration": row.iteration,
+        "objective_version": row.objective_version,
+        "evaluation": row.evaluation,
+        "action_spec": row.action_spec,
+        "aliases": [alias for alias, policy_id in aliases.items() if policy_id == row.id],
+    }
+
+
+def list_policies(store: Store) -> list[Json]:
+    find_policy(store, "base")
+    with store.reading() as session:
+        aliases = deployed(session)
+    return [describe_policy(row, aliases) for row in store.policies()]
 
 
 def check_empty(folder: Path) -> None:

@@ -1,18 +1,24 @@
 """What users are told about runs."""
 
 from collections.abc import Sequence
-from datetime import UTC
+from datetime import UTC, datetime
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
-from grape_store.blobs import write_whole
-from grape_store.store import Store
-from grape_store.tables import Json, ObjectiveRow, RunRow, Status, StepRow, Use
-from grape_store.trajectories import get_trajectory
-from grape_vla.loop import Kind
-from grape_vla.suites.suite import Suite
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
 
-_FILMED_TASKS = 6
+from grape_app.context import title
+from grape_app.runs import waiting
+from grape_store.store import Store, found, steps_of
+from grape_store.tables import JobRow, Json, ObjectiveRow, RunRow, Status, StepRow
+from grape_vla.loop import Kind, Step
+
+
+def timestamp(moment: datetime) -> str:
+    """SQLite keeps no time zone, and PostgreSQL answers in its own."""
+    return (moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)).isoformat(
+        timespec="seconds"
+    )
 
 
 def iterations(steps: Sequence[StepRow]) -> list[Json]:
@@ -28,26 +34,58 @@ def iterations(steps: Sequence[StepRow]) -> list[Json]:
     return entries
 
 
-def video_path(store: Store, run: RunRow) -> Path:
-    return store.home / "videos" / f"{run.id}.mp4"
+def video_path(store: Store, run_id: str) -> Path:
+    return store.home / "videos" / f"{run_id}.mp4"
+
+
+def video_cache(store: Store) -> Path:
+    """Of the API. Each file's name starts with its run's id."""
+    return store.home / "cache" / "videos"
+
+
+def _progress(session: Session, run: RunRow, steps: Sequence[StepRow]) -> Json | None:
+    if not (left := waiting(run, steps)):
+        return None
+    step = Step(left[0].kind, left[0].iteration)
+    phase = {"run_id": run.id, "iteration": step.iteration, "kind": step.kind}
+    counts = (
+        select(JobRow.status, func.count()).filter_by(**phase).where(JobRow.shard > 0).group_by(JobRow.status)
+    )
+    shards = dict(session.execute(counts).all())
+    retried = select(JobRow.error).filter_by(**phase, status=Status.QUEUED).where(JobRow.error.is_not(None))
+    return {
+        "iteration": step.iteration,
+        "phase": step.kind,
+        "title": title(run, step),
+        "done": shards.get(Status.SUCCEEDED, 0),
+        "total": sum(shards.values()) or 1,
+        "retrying": session.scalar(retried.limit(1)),
+    }
 
 
 def report(store: Store, run: RunRow) -> Json:
     """`before`, `after` and the differences are null until the final evaluation."""
     # The claim is tested first: a run that ends in between then shows as ended, not as killed.
-    alive = store.is_claimed(run.id)
-    run, steps = store.get(RunRow, run.id), store.steps(run.id)
-    killed = run.status == Status.RUNNING and not alive
-    final = dict(next((step.result for step in steps if step.kind == Kind.EVALUATE), {}))
-    video = video_path(store, run)
+    alive = run.as_jobs or run.status != Status.RUNNING or store.is_claimed(run.id)
+    with store.reading() as session:
+        run, steps = found(session, RunRow, run.id), steps_of(session, run.id)
+        objective, progress = (
+            found(session, ObjectiveRow, run.objective_version),
+            _progress(session, run, steps),
+        )
+    killed = run.status == Status.RUNNING and not (alive or run.as_jobs)
+    last = (step.result for step in steps if (step.kind, step.iteration) == (Kind.EVALUATE, run.iterations))
+    final, video = dict(next(last, {})), video_path(store, run.id)
     return {
         "run": run.id,
         "status": Status.FAILED if killed else run.status,
         "error": "Its process was killed." if killed else run.error,
-        "created_at": run.created_at.replace(tzinfo=UTC).isoformat(timespec="seconds"),
-        "objective": store.get(ObjectiveRow, run.objective_version).name,
+        "progress": progress,
+        "created_at": timestamp(run.created_at),
+        "objective": objective.name,
         "objective_version": run.objective_version,
         "config": run.config,
+        "review": run.reviewed is not None,
         "base": run.base_id,
         "policy": run.head_id,
         "before": final.pop("against", None),
@@ -58,24 +96,3 @@ def report(store: Store, run: RunRow) -> Json:
         "seconds": sum(step.seconds for step in steps),
         "video": str(video) if video.exists() else None,
     }
-
-
-def film_run(store: Store, run: RunRow, suite: Suite) -> None:
-    """Before beside after, at each task's first start where the outcome changed, for better or worse."""
-    from grape_vla.video import side_by_side, write_mp4
-
-    shown = []
-    for task in run.config["tasks"][:_FILMED_TASKS]:
-        sides = (
-            store.trajectories(run.id, Use.EVALUATION, task=task, policy_id=p)
-            for p in (run.base_id, run.head_id)
-        )
-        starts = list(zip(*sides, strict=True))
-        changed = ((a, b) for a, b in starts if (a.success, a.collided) != (b.success, b.collided))
-        shown.append([get_trajectory(store.blobs, row.stored) for row in next(changed, starts[0])])
-    with TemporaryDirectory() as folder:
-        draft = Path(folder, "video.mp4")
-        write_mp4(
-            draft, (frame for pair in shown for frame in side_by_side(suite, *pair)), suite.action_spec.rate
-        )
-        write_whole(video_path(store, run), draft.read_bytes())

@@ -1,52 +1,83 @@
-"""Launches a run, and advances it one committed step at a time."""
+"""A run's records, which are the same whether one process or many workers do its steps."""
 
-import time
+from collections.abc import Iterable, Sequence
 
+from sqlalchemy.orm import Session
+
+from grape_app.batches import USES
+from grape_app.context import Context, Done
+from grape_app.episodes import Batch
+from grape_app.objectives import add_objective
 from grape_app.progress import Progress
-from grape_app.reports import iterations
-from grape_app.steps import STEPS, Context
-from grape_app.workers import Workers, check_fit
-from grape_store.checkpoints import get_policy
-from grape_store.store import Store
-from grape_store.tables import ObjectiveRow, PolicyRow, RunRow, Status, StepRow, new_id
+from grape_app.scoring import Scorer
+from grape_app.steps import STEPS
+from grape_app.workers import Pool
+from grape_store.listing import tally
+from grape_store.store import Store, found
+from grape_store.tables import ObjectiveRow, PolicyRow, RunRow, Status, StepRow, TrajectoryRow, new_id
+from grape_store.trajectories import StoredTrajectory
 from grape_vla.config import Config
-from grape_vla.errors import GrapeError
+from grape_vla.errors import GrapeError, NotFound, unknown
 from grape_vla.evaluation import spread_starts
 from grape_vla.loop import Kind, Step, next_steps
-from grape_vla.objectives import Objective, make_plans
+from grape_vla.objectives import DEFAULT, Objective, load_objective, make_plans
 from grape_vla.seeds import Purpose
 from grape_vla.suites.suite import Suite
+from grape_vla.trajectory import ActionSpec
+
+Played = tuple[Batch, Sequence[StoredTrajectory]]
 
 
-def launch(store: Store, config: Config, objective: Objective, suite: Suite, base: PolicyRow) -> RunRow:
-    """Checks all that can be checked without simulating, then records the run."""
+def _checked(
+    prefix: str, config: Config, objective: Objective, suite: Suite, base: PolicyRow, head: PolicyRow
+) -> RunRow:
     tasks = [task.name for task in suite.select(config.tasks)]
-    make_plans(objective, suite.keypoints, tasks)
     spread_starts(tasks, config.episodes, Purpose.EVALUATION, config.evaluation_seed)
-    check_fit(get_policy(store.blobs, base.files), suite)
-    run = RunRow(
-        id=new_id("run"),
+    for policy in (base, head):
+        if policy.action_spec:
+            ActionSpec(**policy.action_spec).check_is(suite.action_spec)
+    return RunRow(
+        id=new_id(prefix),
         status=Status.QUEUED,
         config=config.model_dump(mode="json") | {"tasks": tasks},
         keypoints=suite.keypoints,
         objective_version=objective.version,
         base_id=base.id,
-        head_id=base.id,
+        head_id=head.id,
     )
-    with store.transaction() as session:
-        session.merge(
-            ObjectiveRow(version=objective.version, name=objective.name, content=objective.model_dump())
-        )
-        session.flush()
-        session.add(run)
-    return run
+
+
+def new_run(config: Config, objective: Objective, suite: Suite, base: PolicyRow) -> RunRow:
+    """Checks all that can be checked without simulating."""
+    make_plans(objective, suite.keypoints, [task.name for task in suite.select(config.tasks)])
+    return _checked("run", config, objective, suite, base, base)
+
+
+def new_evaluation(
+    config: Config, suite: Suite, split: str, policy: PolicyRow, against: PolicyRow | None
+) -> tuple[RunRow, Objective]:
+    """Every run has an objective, but an evaluation never applies it."""
+    if split not in suite.splits:
+        raise GrapeError(unknown("split", split, suite.splits))
+    if against and against.id == policy.id:
+        raise GrapeError(f"Both sides are {policy.id}. Leave `against` out to measure one policy.")
+    objective = load_objective(DEFAULT)
+    run = _checked("eval", config, objective, suite, against or policy, policy)
+    run.evaluation_only, run.split = True, split
+    return run, objective
+
+
+def add_run(session: Session, run: RunRow, objective: Objective) -> None:
+    add_objective(session, objective)
+    session.add(run)
+    session.flush()
 
 
 def find_run(store: Store, run_id: str) -> RunRow:
-    for run in store.runs():
-        if run.id == run_id.strip().lower():
-            return run
-    raise GrapeError(f"Unknown run {run_id!r}. `grape runs` lists those in {store.home}.")
+    try:
+        return store.get(RunRow, run_id.strip().lower())
+    except NotFound:
+        raise NotFound(f"Unknown run {run_id!r}. `grape runs` lists those in {store.home}.") from None
 
 
 def objective_of(store: Store, run: RunRow) -> Objective:
@@ -54,49 +85,42 @@ def objective_of(store: Store, run: RunRow) -> Objective:
     return Objective.model_validate(store.get(ObjectiveRow, run.objective_version).content)
 
 
-def advance(store: Store, run_id: str, workers: Workers, progress: Progress) -> None:
-    """Does the steps that are left."""
-    with store.claim(run_id):
-        progress.started(run_id)
-        _set_status(store, run_id, Status.RUNNING)
-        try:
-            while _do_next_step(store, run_id, workers, progress):
-                pass
-        except KeyboardInterrupt:
-            _set_status(store, run_id, Status.CANCELLED)
-            raise
-        except Exception as error:
-            _set_status(store, run_id, Status.FAILED, str(error) or type(error).__name__)
-            raise
-        _set_status(store, run_id, Status.SUCCEEDED)
+def waiting(run: RunRow, finished: Iterable[StepRow]) -> list[Step]:
+    done = {Step(Kind(row.kind), row.iteration, row.task) for row in finished}
+    return next_steps(run.iterations, run.config["tasks"], done)
 
 
-def _set_status(store: Store, run_id: str, status: Status, error: str | None = None) -> None:
-    with store.transaction() as session:
-        run = session.get_one(RunRow, run_id)
-        run.status, run.error = status, error
-
-
-def _do_next_step(store: Store, run_id: str, workers: Workers, progress: Progress) -> bool:
+def conclude(
+    store: Store,
+    scorer: Scorer,
+    pool: Pool,
+    progress: Progress,
+    run: RunRow,
+    step: Step,
+    played: Sequence[Played],
+) -> Done:
     """Reads all its state from the store, so a resumed run is no different from an unbroken one."""
-    run = store.get(RunRow, run_id)
+    made: dict[str, list[StoredTrajectory]] = {}
+    for batch, trajectories in played:
+        made.setdefault(batch.policy_id, []).extend(trajectories)
     config, objective = Config.model_validate(run.config), objective_of(store, run)
-    finished = {Step(Kind(row.kind), row.iteration, row.task) for row in store.steps(run_id)}
-    waiting = next_steps(config.iterations, config.tasks, finished)
-    if not waiting:
-        return False
-    step, began = waiting[0], time.monotonic()
-    plans = make_plans(objective, run.keypoints, config.tasks)
-    done = STEPS[step.kind](Context(store, workers, progress, run, config, objective, plans), step)
-    with store.transaction() as session:
-        session.add_all(done.rows)
-        session.add(
-            StepRow(run_id=run_id, **vars(step), result=done.result, seconds=time.monotonic() - began)
+    return STEPS[step.kind](Context(store, scorer, pool, progress, run, config, objective, made), step)
+
+
+def commit(
+    session: Session, run: RunRow, step: Step, played: Sequence[Played], done: Done, seconds: float
+) -> None:
+    """`run` is locked in `session`."""
+    session.add(StepRow(run_id=run.id, **vars(step), result=done.result, seconds=seconds))
+    if played:
+        use = USES[step.kind]
+        session.add_all(
+            TrajectoryRow.of(each, run.id, use, step.iteration, batch.policy_id)
+            for batch, trajectories in played
+            for each in trajectories
         )
-        if done.head:
-            session.get_one(RunRow, run_id).head_id = done.head
-        for policy_id, evaluation in done.evaluations.items():
-            session.get_one(PolicyRow, policy_id).evaluation = evaluation
-    if step.kind is Kind.GATE:
-        progress.iteration(iterations(store.steps(run_id))[-1])
-    return True
+        tally(session, run.id, use, step.iteration)
+    done.write(session)
+    run.head_id = done.head or run.head_id
+    for policy_id, evaluation in sorted(done.evaluations.items()):
+        found(session, PolicyRow, policy_id).evaluation = evaluation

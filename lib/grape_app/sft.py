@@ -84,9 +84,7 @@ def sft(store: Store, recipe: Recipe, workers: int | None, progress: Progress) -
             advance()
     with Workers(TABLETOP, store.blobs, workers) as pool:
         files = [put_policy(store.blobs, snapshot) for snapshot in snapshots]
-        tried = episodes.run_episodes(
-            pool, episodes.outcomes, files, episodes.greedy(starts), progress, "Testing each checkpoint"
-        )
+        tried = episodes.measure(pool, files, starts, progress, "Testing each checkpoint")
     for point, outcomes in zip(curve, tried, strict=True):
         point["metrics"] = metrics(outcomes)
     best = max(range(len(curve)), key=lambda index: curve[index]["metrics"]["success_rate"])

@@ -2,14 +2,13 @@
 
 import os
 import signal
-import threading
-import time
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache, partial
-from typing import Self, TypeVar
+from typing import Protocol, Self, TypeVar
 
 import loky
 
+from grape_app.processes import ONE_THREAD, exit_with
 from grape_store.blobs import Blobs
 from grape_store.checkpoints import Files, get_policy
 from grape_vla.errors import GrapeError
@@ -21,20 +20,10 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _MOST_BY_DEFAULT = 4  # Each takes nearly a gigabyte.
-_WORKER_ENVIRONMENT = {
-    **dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1"),
-    # Otherwise glibc hands each batch's activations back to the system, and faults them in again.
-    "MALLOC_TOP_PAD_": str(64 << 20),
-    "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
-}
 
 
-def check_fit(policy: Policy, suite: Suite) -> None:
-    if policy.action_spec != suite.action_spec:
-        raise GrapeError(
-            f"The policy's actions aren't those of the suite {suite.name!r}.\n"
-            f"  policy: {policy.action_spec}\n  suite:  {suite.action_spec}"
-        )
+def default_count() -> int:
+    return min(int(loky.cpu_count()), _MOST_BY_DEFAULT)
 
 
 class Bench:
@@ -47,8 +36,13 @@ class Bench:
     def policy(self, files: Files) -> Policy:
         """Shared, so never to be trained."""
         policy = self._cached(tuple(files.items()))
-        check_fit(policy, self.suite)
+        policy.action_spec.check_is(self.suite.action_spec)
         return policy
+
+
+class Pool(Protocol):
+    def map(self, function: Callable[[Bench, Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+        """Results in the order of `items`."""
 
 
 _bench: Bench
@@ -59,13 +53,7 @@ def _start(suite: Suite, blobs: Blobs, loaders: dict[str, Loader], parent: int) 
     _bench = Bench(suite, blobs)
     LOADERS.update(loaders)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent answers Ctrl-C, and stops us.
-    threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
-
-
-def _exit_with(parent: int) -> None:
-    while os.getppid() == parent:
-        time.sleep(0.5)
-    os._exit(1)
+    exit_with(parent)
 
 
 def _work(function: Callable[[Bench, Item], Result], item: Item) -> Result:
@@ -77,18 +65,17 @@ class Workers:
 
     def __init__(self, suite: Suite, blobs: Blobs, count: int | None) -> None:
         self.bench = Bench(suite, blobs)
-        count = count or min(loky.cpu_count(), _MOST_BY_DEFAULT)
+        count = count or default_count()
         self._pool = None
         if count > 1:
             self._pool = loky.ProcessPoolExecutor(
                 count,
                 initializer=_start,
                 initargs=(suite, blobs, dict(LOADERS), os.getpid()),
-                env=_WORKER_ENVIRONMENT,
+                env=ONE_THREAD,
             )
 
     def map(self, function: Callable[[Bench, Item], Result], items: Sequence[Item]) -> Iterator[Result]:
-        """Results in the order of `items`."""
         if self._pool is None:
             yield from (function(self.bench, item) for item in items)
             return

@@ -5,6 +5,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from grape_store.blobs import Blobs
+from grape_vla.errors import GrapeError
 from grape_vla.policies import load_policy
 from grape_vla.policies.policy import Policy
 
@@ -12,16 +13,25 @@ Files = Mapping[str, str]
 """Blob keys, by each file's path within the folder."""
 
 
-def put_policy(blobs: Blobs, policy: Policy) -> dict[str, str]:
+def put_folder(blobs: Blobs, folder: Path, owner: str | None = None) -> dict[str, str]:
+    paths = sorted(path for path in folder.rglob("*") if path.is_file())
+    return {path.relative_to(folder).as_posix(): blobs.put(path.read_bytes(), owner) for path in paths}
+
+
+def put_policy(blobs: Blobs, policy: Policy, owner: str | None = None) -> dict[str, str]:
     with TemporaryDirectory() as name:
-        folder = Path(name)
-        policy.save(folder)
-        paths = sorted(path for path in folder.rglob("*") if path.is_file())
-        return {path.relative_to(folder).as_posix(): blobs.put(path.read_bytes()) for path in paths}
+        policy.save(Path(name))
+        return put_folder(blobs, Path(name), owner)
+
+
+def check_inside(name: str) -> None:
+    if {"", ".", ".."} & set(name.split("/")) or not name.isprintable() or "\\" in name:
+        raise GrapeError(f"{name!r} is not a plain path inside the checkpoint.")
 
 
 def unpack(blobs: Blobs, files: Files, folder: Path) -> None:
     for name, key in files.items():
+        check_inside(name)
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(blobs.get(key))
 

@@ -1,103 +1,128 @@
-"""Opens the store in a home folder, and reads and writes its rows."""
+"""Opens a store, and reads and writes its rows."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
-from filelock import FileLock, Timeout
-from sqlalchemy import URL, Select, create_engine, event, select
-from sqlalchemy.exc import DatabaseError
+from sqlalchemy import URL, Select, select
+from sqlalchemy.exc import DatabaseError, IntegrityError
 from sqlalchemy.orm import Session, sessionmaker
 
-from grape_store.blobs import FolderBlobs
+from grape_store.blobs import Blobs, FolderBlobs
+from grape_store.databases import Database, Postgres, Sqlite, explained
 from grape_store.tables import PairRow, PolicyRow, Row, RunRow, StepRow, TrajectoryRow, Use
-from grape_vla.errors import GrapeError
+from grape_vla.errors import Conflict, GrapeError, NotFound, Unavailable
 
 AnyRow = TypeVar("AnyRow", bound=Row)
 
+_NOUNS: dict[type[Row], str] = {RunRow: "run", PolicyRow: "policy", TrajectoryRow: "trajectory"}
 
-def _configure(connection: Any, _: object) -> None:
-    connection.isolation_level = None  # The driver's own transactions leave schema changes out.
-    connection.execute("PRAGMA journal_mode=WAL")
-    connection.execute("PRAGMA foreign_keys=ON")
+
+def found(session: Session, table: type[AnyRow], key: object, lock: bool = False) -> AnyRow:
+    """Whoever changes a run, or its jobs, locks the run's row first."""
+    row = session.get(table, key, with_for_update={"key_share": True} if lock else None)
+    if row is None:
+        raise NotFound(f"Unknown {_NOUNS.get(table, table.__tablename__.removesuffix('s'))} {key!r}.")
+    return row
+
+
+def ensure(session: Session, row: AnyRow, key: object) -> AnyRow:
+    """The stored row with this key, which is `row` if there was none. Others may be adding it too."""
+    if session.get(type(row), key) is None:
+        with suppress(IntegrityError), session.begin_nested():
+            session.add(row)
+    return found(session, type(row), key)
+
+
+def steps_of(session: Session, run_id: str) -> list[StepRow]:
+    return list(session.scalars(select(StepRow).filter_by(run_id=run_id).order_by(StepRow.iteration)))
 
 
 class Store:
-    def __init__(self, home: Path) -> None:
-        self.home, self.blobs = home, FolderBlobs(home / "blobs")
-        database = home / "grape.db"
-        self.engine = create_engine(
-            URL.create("sqlite", database=str(database)), connect_args={"timeout": 60}
-        )
-        event.listen(self.engine, "connect", _configure)
-        # A writer takes the lock at once: SQLite won't wait for one that read first.
-        event.listen(
-            self.engine, "begin", lambda c: c.exec_driver_sql(c.get_execution_options().get("begin", "BEGIN"))
-        )
-        writer = self.engine.execution_options(begin="BEGIN IMMEDIATE")
-        self._reading = sessionmaker(self.engine, expire_on_commit=False)
-        self._writing = sessionmaker(writer, expire_on_commit=False)
+    """SQLite and a folder of blobs in `home`, unless given others. Its tables are migrated as it opens."""
+
+    def __init__(self, home: Path, database: URL | None = None, blobs: Blobs | None = None) -> None:
+        self.home, self.blobs = home, blobs or FolderBlobs(home / "blobs")
         try:
-            (home / "locks").mkdir(parents=True, exist_ok=True)
-            with FileLock(home / "locks" / "migrations"), writer.begin() as connection:
-                config = Config(attributes={"connection": connection})
-                config.set_main_option("script_location", "grape_store:migrations")
-                command.upgrade(config, "head")
+            self.database: Database = Postgres(database) if database else Sqlite(home)
+            self._migrate()
         except OSError as error:
             raise GrapeError(f"Can't keep a store in {home}: {error.strerror}. Set GRAPE_HOME.") from None
+        self._reading = sessionmaker(self.database.reader, expire_on_commit=False)
+        self._writing = sessionmaker(self.database.writer, expire_on_commit=False)
+
+    def _migrate(self) -> None:
+        database = self.database
+        try:
+            with explained(database), database.lock("migrations", wait=600) as held:
+                if not held:
+                    raise Unavailable(f"Another process is still migrating {database.place}.")
+                with database.writer.begin() as connection:
+                    config = Config(attributes={"connection": connection})
+                    config.set_main_option("script_location", "grape_store:migrations")
+                    command.upgrade(config, "head")
         except DatabaseError as error:
-            raise GrapeError(f"Can't open {database}: {error.orig}.") from None
+            raise GrapeError(f"Can't open {database.place}: {error.orig}.") from None
         except CommandError as error:
-            raise GrapeError(f"{database} was made by a newer GRAPE ({error}). Upgrade grape-vla.") from None
+            raise GrapeError(
+                f"{database.place} was made by a newer GRAPE ({error}). Upgrade grape-vla."
+            ) from None
+
+    @contextmanager
+    def reading(self) -> Iterator[Session]:
+        """All its queries see the store as it was at one moment."""
+        with explained(self.database), self._reading() as session:
+            yield session
 
     @contextmanager
     def transaction(self) -> Iterator[Session]:
-        with self._writing.begin() as session:
+        with explained(self.database), self._writing.begin() as session:
             yield session
 
-    def get(self, table: type[AnyRow], key: object) -> AnyRow:
-        with self._reading() as session:
-            return session.get_one(table, key)
+    def ping(self) -> None:
+        with self.reading() as session:
+            session.execute(select(RunRow.id).limit(1))
 
-    def _all(self, query: Select[AnyRow]) -> list[AnyRow]:
-        with self._reading() as session:
+    def get(self, table: type[AnyRow], key: object) -> AnyRow:
+        with self.reading() as session:
+            return found(session, table, key)
+
+    def all(self, query: Select[AnyRow]) -> list[AnyRow]:
+        with self.reading() as session:
             return list(session.scalars(query))
 
     def runs(self) -> list[RunRow]:
-        return self._all(select(RunRow).order_by(RunRow.created_at))
+        return self.all(select(RunRow).filter_by(evaluation_only=False).order_by(RunRow.created_at))
 
     def policies(self) -> list[PolicyRow]:
-        return self._all(select(PolicyRow).order_by(PolicyRow.created_at))
+        return self.all(select(PolicyRow).order_by(PolicyRow.created_at))
 
     def steps(self, run_id: str) -> list[StepRow]:
-        return self._all(select(StepRow).filter_by(run_id=run_id).order_by(StepRow.iteration))
+        with self.reading() as session:
+            return steps_of(session, run_id)
 
     def trajectories(self, run_id: str, use: Use, **equal: object) -> list[TrajectoryRow]:
-        return self._all(
+        return self.all(
             select(TrajectoryRow).filter_by(run_id=run_id, use=use, **equal).order_by(TrajectoryRow.id)
         )
 
     def pairs(self, run_id: str, iteration: int) -> list[PairRow]:
-        query = select(PairRow).filter_by(run_id=run_id, iteration=iteration)
-        return self._all(query.order_by(PairRow.chosen_id, PairRow.rejected_id))
+        """Those to train on."""
+        query = select(PairRow).filter_by(run_id=run_id, iteration=iteration, discarded=False)
+        return self.all(query.order_by(PairRow.chosen_id, PairRow.rejected_id))
 
     @contextmanager
     def claim(self, run_id: str) -> Iterator[None]:
-        """Keeps other processes from advancing a run. The system drops the claim if this one dies."""
-        try:
-            held = FileLock(self.home / "locks" / run_id).acquire(timeout=1)
-        except Timeout:
-            raise GrapeError(f"{run_id} is running in another process.") from None
-        with held:
+        """Keeps other processes from advancing a run inline. The claim is dropped if this one dies."""
+        with explained(self.database), self.database.lock(run_id, wait=1) as held:
+            if not held:
+                raise Conflict(f"{run_id} is running in another process.")
             yield
 
     def is_claimed(self, run_id: str) -> bool:
-        try:
-            with FileLock(self.home / "locks" / run_id, blocking=False):
-                return False
-        except Timeout:
-            return True
+        with explained(self.database), self.database.lock(run_id, wait=0) as held:
+            return not held

@@ -5,11 +5,11 @@ from datetime import UTC, datetime
 from enum import StrEnum
 from typing import Any
 
-from sqlalchemy import JSON, BigInteger, DateTime, ForeignKey, MetaData, UniqueConstraint
+from sqlalchemy import JSON, BigInteger, DateTime, ForeignKey, Index, MetaData, UniqueConstraint, false
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
 from grape_store.trajectories import StoredTrajectory
-from grape_vla.trajectory import Start
+from grape_vla.trajectory import IN_DOMAIN, Start
 
 Json = dict[str, Any]
 
@@ -18,7 +18,7 @@ def new_id(prefix: str) -> str:
     return f"{prefix}-{secrets.token_hex(4)}"
 
 
-def _now() -> datetime:
+def now() -> datetime:
     return datetime.now(UTC)
 
 
@@ -37,13 +37,19 @@ class Row(DeclarativeBase):
 class Status(StrEnum):
     QUEUED = "queued"
     RUNNING = "running"
+    PAUSED = "paused"
+    """For a review, before training."""
     SUCCEEDED = "succeeded"
     FAILED = "failed"
     CANCELLED = "cancelled"
 
 
+UNDER_WAY = (Status.QUEUED, Status.RUNNING)
+
+
 class Use(StrEnum):
     TRAINING = "training"
+    PROMOTION = "promotion"
     EVALUATION = "evaluation"
 
 
@@ -53,6 +59,8 @@ class ObjectiveRow(Row):
     version: Mapped[str] = mapped_column(primary_key=True)
     name: Mapped[str]
     content: Mapped[Json]
+    saved_at: Mapped[datetime | None]
+    """When it became what its name means. Null if it only came with a run."""
 
 
 class PolicyRow(Row):
@@ -60,7 +68,7 @@ class PolicyRow(Row):
 
     id: Mapped[str] = mapped_column(primary_key=True)
     origin: Mapped[str]
-    """`base`, `folder`, `python`, `pretraining`, `sft` or `align`."""
+    """`base`, `folder`, `upload`, `hub`, `python`, `pretraining`, `sft` or `align`."""
     files: Mapped[Json]
     parent_id: Mapped[str | None] = mapped_column(ForeignKey("policy_versions.id"))
     objective_version: Mapped[str | None] = mapped_column(ForeignKey("objective_versions.version"))
@@ -69,10 +77,13 @@ class PolicyRow(Row):
     iteration: Mapped[int | None]
     evaluation: Mapped[Json | None]
     """Its latest metrics."""
-    created_at: Mapped[datetime] = mapped_column(default=_now)
+    action_spec: Mapped[Json | None]
+    created_at: Mapped[datetime] = mapped_column(default=now)
 
 
 class RunRow(Row):
+    """An evaluation is a run with no iterations, whose head is measured against its base."""
+
     __tablename__ = "runs"
 
     id: Mapped[str] = mapped_column(primary_key=True)
@@ -84,7 +95,20 @@ class RunRow(Row):
     objective_version: Mapped[str] = mapped_column(ForeignKey("objective_versions.version"))
     base_id: Mapped[str] = mapped_column(ForeignKey("policy_versions.id"))
     head_id: Mapped[str] = mapped_column(ForeignKey("policy_versions.id"))
-    created_at: Mapped[datetime] = mapped_column(default=_now)
+    evaluation_only: Mapped[bool] = mapped_column(server_default=false(), default=False)
+    split: Mapped[str] = mapped_column(server_default=IN_DOMAIN, default=IN_DOMAIN)
+    """Of the final evaluation."""
+    as_jobs: Mapped[bool] = mapped_column(server_default=false(), default=False)
+    """Whether workers advance it, or the one process that has claimed it."""
+    reviewed: Mapped[int | None]
+    """The last iteration that may train. Null if none waits for a review."""
+    idempotency_key: Mapped[str | None] = mapped_column(index=True, unique=True)
+    request_hash: Mapped[str | None]
+    created_at: Mapped[datetime] = mapped_column(default=now)
+
+    @property
+    def iterations(self) -> int:
+        return 0 if self.evaluation_only else int(self.config["iterations"])
 
 
 class StepRow(Row):
@@ -102,7 +126,17 @@ class StepRow(Row):
 
 class TrajectoryRow(Row):
     __tablename__ = "trajectories"
-    __table_args__ = (UniqueConstraint("run_id", "use", "iteration", "policy_id", "task", "seed", "sample"),)
+    __table_args__ = (
+        UniqueConstraint("run_id", "use", "iteration", "policy_id", "task", "seed", "sample"),
+        Index("ix_trajectories_by_id", "run_id", "use", "id"),
+        *(
+            # SQLite takes null for the least value, and PostgreSQL has to be told to.
+            Index(
+                f"ix_trajectories_by_{key}", "run_id", "use", key, "id", postgresql_ops={key: "NULLS FIRST"}
+            )
+            for key in ("reward", "cost", "steps")
+        ),
+    )
 
     id: Mapped[int] = mapped_column(primary_key=True)
     run_id: Mapped[str] = mapped_column(ForeignKey("runs.id"))
@@ -119,6 +153,11 @@ class TrajectoryRow(Row):
     steps: Mapped[int]
     arrays_key: Mapped[str]
     frames_key: Mapped[str | None]
+    outcome: Mapped[bool | None]
+    """A user's label, which outranks `success`. It and what follows are derived, and here to be searched."""
+    reward: Mapped[float | None]
+    cost: Mapped[float | None]
+    """Under its run's objective, once its iteration is ranked."""
 
     @classmethod
     def of(
@@ -134,13 +173,31 @@ class TrajectoryRow(Row):
 
     @property
     def stored(self) -> StoredTrajectory:
-        return StoredTrajectory(
-            **{name: getattr(self, name) for name in StoredTrajectory.__dataclass_fields__}
-        )
+        """With its outcome as labelled."""
+        fields = {name: getattr(self, name) for name in StoredTrajectory.__dataclass_fields__}
+        if self.outcome is not None:
+            fields["success"] = self.outcome
+        return StoredTrajectory(**fields)
+
+
+class TallyRow(Row):
+    """How many trajectories are alike in all that lists filter by, so that a page's total needs no scan."""
+
+    __tablename__ = "tallies"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    run_id: Mapped[str] = mapped_column(ForeignKey("runs.id"), index=True)
+    use: Mapped[str]
+    iteration: Mapped[int]
+    policy_id: Mapped[str]
+    task: Mapped[str]
+    success: Mapped[bool]
+    collided: Mapped[bool | None]
+    count: Mapped[int]
 
 
 class ScoreRow(Row):
-    """Raw terms. The reward depends on the rest of the group, so it is derived."""
+    """Raw terms. The reward depends on the rest of the group, and is derived from them."""
 
     __tablename__ = "scores"
 
@@ -158,6 +215,81 @@ class PairRow(Row):
 
     run_id: Mapped[str] = mapped_column(ForeignKey("runs.id"), primary_key=True)
     iteration: Mapped[int] = mapped_column(primary_key=True)
-    chosen_id: Mapped[int] = mapped_column(ForeignKey("trajectories.id"), primary_key=True)
-    rejected_id: Mapped[int] = mapped_column(ForeignKey("trajectories.id"), primary_key=True)
+    chosen_id: Mapped[int] = mapped_column(ForeignKey("trajectories.id"), primary_key=True, index=True)
+    rejected_id: Mapped[int] = mapped_column(ForeignKey("trajectories.id"), primary_key=True, index=True)
     margin: Mapped[float]
+    """Below zero where a label overrules the rewards."""
+    labelled: Mapped[bool] = mapped_column(server_default=false(), default=False)
+    discarded: Mapped[bool] = mapped_column(server_default=false(), default=False)
+
+
+class LabelRow(Row):
+    __tablename__ = "labels"
+    __table_args__ = (UniqueConstraint("trajectory_id", "subject"),)
+
+    id: Mapped[str] = mapped_column(primary_key=True)
+    run_id: Mapped[str] = mapped_column(ForeignKey("runs.id"), index=True)
+    trajectory_id: Mapped[int] = mapped_column(ForeignKey("trajectories.id"))
+    subject: Mapped[str]
+    """What about the trajectory it corrects. A later label of the same subject replaces it."""
+    content: Mapped[Json]
+    created_at: Mapped[datetime] = mapped_column(default=now)
+
+
+class JobRow(Row):
+    """A shard of a step's episodes or, after the last of them, the step's conclusion."""
+
+    __tablename__ = "jobs"
+    __table_args__ = (
+        UniqueConstraint("run_id", "iteration", "kind", "task", "shard"),
+        Index("ix_jobs_waiting", "status", "queue", "id"),
+    )
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    run_id: Mapped[str] = mapped_column(ForeignKey("runs.id"))
+    iteration: Mapped[int]
+    kind: Mapped[str]
+    task: Mapped[str]
+    shard: Mapped[int]
+    """Counted from 1. The conclusion has 0."""
+    queue: Mapped[str]
+    status: Mapped[str] = mapped_column(default=Status.QUEUED)
+    batch: Mapped[Json | None] = mapped_column(deferred=True)
+    result: Mapped[Json | None] = mapped_column(deferred=True)
+    """A shard's episodes, to do and done. Both are dropped when the step commits."""
+    attempts: Mapped[int] = mapped_column(default=0)
+    crashes: Mapped[int] = mapped_column(default=0)
+    error: Mapped[str | None]
+    worker: Mapped[str | None]
+    lease: Mapped[str | None]
+    """A secret of the one attempt that may commit."""
+    due_at: Mapped[float] = mapped_column(default=0.0)
+    """When it may start or, while it runs, when its lease ends. Times are seconds on the database's clock."""
+    sent_at: Mapped[float | None]
+    started_at: Mapped[float | None]
+    finished_at: Mapped[float | None]
+
+
+class DeploymentRow(Row):
+    """An alias means its latest deployment that wasn't rolled back."""
+
+    __tablename__ = "deployments"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    alias: Mapped[str]
+    policy_id: Mapped[str] = mapped_column(ForeignKey("policy_versions.id"))
+    created_at: Mapped[datetime] = mapped_column(default=now)
+    rolled_back_at: Mapped[datetime | None]
+
+
+class EpisodeRow(Row):
+    """A robot's episode: the version that it keeps and, once reported, how it ended."""
+
+    __tablename__ = "episodes"
+
+    id: Mapped[str] = mapped_column(primary_key=True)
+    policy_id: Mapped[str] = mapped_column(ForeignKey("policy_versions.id"), index=True)
+    success: Mapped[bool | None]
+    collided: Mapped[bool | None]
+    steps: Mapped[int | None]
+    created_at: Mapped[datetime] = mapped_column(default=now)

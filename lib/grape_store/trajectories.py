@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from safetensors.numpy import load, save
 
 from grape_store.blobs import Blobs
+from grape_vla.errors import GrapeError
 from grape_vla.trajectory import Start, Tracks, Trajectory
 
 
@@ -33,10 +34,13 @@ def _pack(arrays: Mapping[str, NDArray[Any] | None]) -> bytes:
 
 
 def _unpack(data: bytes) -> dict[str, NDArray[Any]]:
-    return load(zstandard.decompress(data))
+    try:
+        return load(zstandard.decompress(data))
+    except zstandard.ZstdError:
+        raise GrapeError("That blob holds no trajectory.") from None
 
 
-def put_trajectory(blobs: Blobs, trajectory: Trajectory) -> StoredTrajectory:
+def put_trajectory(blobs: Blobs, trajectory: Trajectory, owner: str) -> StoredTrajectory:
     tracks = trajectory.tracks
     arrays = {
         "proprio": trajectory.proprio,
@@ -58,13 +62,15 @@ def put_trajectory(blobs: Blobs, trajectory: Trajectory) -> StoredTrajectory:
         trajectory.success,
         trajectory.collided,
         trajectory.steps,
-        arrays_key=blobs.put(_pack(arrays)),
-        frames_key=None if trajectory.frames is None else blobs.put(_pack(trajectory.frames)),
+        arrays_key=blobs.put(_pack(arrays), owner),
+        frames_key=None if trajectory.frames is None else blobs.put(_pack(trajectory.frames), owner),
     )
 
 
 def get_trajectory(blobs: Blobs, stored: StoredTrajectory, with_frames: bool = False) -> Trajectory:
     arrays = _unpack(blobs.get(stored.arrays_key))
+    if "times" not in arrays:
+        raise GrapeError(f"The blob {stored.arrays_key} holds no trajectory.")
 
     def under(prefix: str) -> dict[str, NDArray[Any]]:
         return {name.removeprefix(prefix): arrays[name] for name in sorted(arrays) if name.startswith(prefix)}

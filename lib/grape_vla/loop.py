@@ -17,7 +17,7 @@ class Kind(StrEnum):
 class Step:
     kind: Kind
     iteration: int
-    """Counted from 1. The final evaluation belongs to the last."""
+    """Counted from 1. The final evaluation belongs to the last, or to 0 if there are none."""
     task: str = ""
 
 

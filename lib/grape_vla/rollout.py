@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from grape_vla.errors import GrapeError
-from grape_vla.policies.policy import Observations, Policy
+from grape_vla.policies.policy import Actor, Observations
 from grape_vla.suites.reading import Reading, read
 from grape_vla.suites.suite import Environment, Suite
 from grape_vla.trajectory import Floats, Frames, Start, Tracks, Trajectory
@@ -79,9 +79,7 @@ def _images(readings: Sequence[Reading]) -> Frames:
     return {camera: np.stack([each.images[camera] for each in readings]) for camera in readings[0].images}
 
 
-def roll_out(
-    policy: Policy, suite: Suite, attempts: Sequence[Attempt], keep_frames: bool
-) -> list[Trajectory]:
+def roll_out(policy: Actor, suite: Suite, attempts: Sequence[Attempt], keep_frames: bool) -> list[Trajectory]:
     """The attempts are all sampled or all greedy. The policy is called once a step for all of them."""
     envs = [suite.task(attempt.start.task).make_env(attempt.start.split) for attempt in attempts]
     try:

@@ -1,7 +1,7 @@
 """Scores one trajectory under one plan: its stages, their costs, R_ext and R_self."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -99,7 +99,8 @@ def check_stages_end(task: str, scores: Iterable[Score]) -> None:
             )
 
 
-def score(trajectory: Trajectory, plan: Plan) -> Score:
+def score(trajectory: Trajectory, plan: Plan, ends: Mapping[str, int] | None = None) -> Score:
+    """`ends` holds the steps at which a user says that stages ended, by name. They outrank `until`."""
     whole = Span.whole(trajectory.tracks)
     stages: list[StageScore] = []
     start, gap = 0, 0.0
@@ -109,6 +110,8 @@ def score(trajectory: Trajectory, plan: Plan) -> Score:
             continue
         if stage.until is None or stage is plan.stages[-1]:
             end = whole.end if trajectory.success else None
+        elif ends and stage.name in ends:
+            end = min(max(ends[stage.name], start), whole.end)
         else:
             met = np.flatnonzero(stage.until(whole)[start:])
             end = start + int(met[0]) if met.size else None

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
+from grape_vla.errors import GrapeError
+
 IN_DOMAIN = "in-domain"
 OBSTACLE = "obstacle"
 
@@ -28,9 +30,20 @@ class ActionSpec:
     chunk: int = 1
     """Actions for each decision."""
 
+    def __post_init__(self) -> None:
+        for name in ("names", "units"):  # So that a spec equals itself after a trip through JSON.
+            object.__setattr__(self, name, tuple(getattr(self, name)))
+
     @property
     def dt(self) -> float:
         return 1 / self.rate
+
+    def check_is(self, wanted: "ActionSpec") -> None:
+        """This is a policy's, and `wanted` that of a suite or a robot."""
+        if self != wanted:
+            raise GrapeError(
+                f"The policy's actions aren't those that are needed.\n  policy: {self}\n  needed: {wanted}"
+            )
 
 
 @dataclass(frozen=True)

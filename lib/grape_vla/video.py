@@ -6,6 +6,7 @@ from pathlib import Path
 
 import av
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
 from grape_vla.suites.suite import Suite
@@ -55,6 +56,13 @@ def side_by_side(suite: Suite, before: Trajectory, after: Trajectory) -> Iterato
         for column, side in enumerate(sides):
             page.paste(_captioned(*side, row), (column * (SIZE + 8), 32))
         yield page
+
+
+def enlarged(images: NDArray[np.uint8]) -> Iterator[Image.Image]:
+    """A camera's frames as the policy saw them, with each pixel a square."""
+    scale = 2 * max(1, SIZE // (2 * max(images.shape[1:3])))  # H.264 needs even sides.
+    for image in images:
+        yield Image.fromarray(image.repeat(scale, 0).repeat(scale, 1))
 
 
 def write_mp4(path: Path, frames: Iterable[Image.Image], rate: float) -> None:

@@ -4,12 +4,12 @@ import numpy as np
 import own_environment as rover
 import pytest
 import torch
-from made_up import align_rover, rover_policy
+from made_up import align_rover, rover_policy, weights
 
 import grape_app as grape
-from grape_app import reports, runs, steps
+from grape_app import reports, steps
 from grape_store.store import Store
-from grape_store.tables import PolicyRow, Use
+from grape_store.tables import Use
 from grape_vla import training
 from grape_vla.loop import Kind
 
@@ -60,7 +60,7 @@ def test_a_run_interrupted_in_any_step_resumes_to_the_same_weights(kind, home, m
 
     real = steps.STEPS[kind]
     with monkeypatch.context() as patch:
-        patch.setitem(runs.STEPS, kind, interrupted)
+        patch.setitem(steps.STEPS, kind, interrupted)
         with pytest.raises(KeyboardInterrupt):
             align_rover()
     run = store.runs()[-1]
@@ -73,7 +73,7 @@ def test_a_run_interrupted_in_any_step_resumes_to_the_same_weights(kind, home, m
     resumed = grape.resume(run.id, rover.SUITE)
     assert set(kept) < {(step.kind, step.seconds) for step in store.steps(run.id)}
     assert resumed["policy"] != resumed["base"]
-    assert store.get(PolicyRow, resumed["policy"]).files == store.get(PolicyRow, unbroken["policy"]).files
+    assert weights(store, resumed["policy"]) == weights(store, unbroken["policy"])
     assert len(store.trajectories(run.id, Use.TRAINING)) == 2 * 8 * run.config["group_size"]
 
 
@@ -146,7 +146,7 @@ def test_a_stage_that_no_success_finishes_stops_the_run(tmp_path):
 
 
 def test_a_policy_with_other_actions_is_refused_before_a_run_is_made(home):
-    with pytest.raises(grape.GrapeError, match=r"policy: .*rate=5.*\n.*suite: .*rate=20"):
+    with pytest.raises(grape.GrapeError, match=r"policy: .*rate=5.*\n.*needed: .*rate=20"):
         grape.align(policy=rover_policy())
     assert Store(home).runs() == []
 

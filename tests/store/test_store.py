@@ -14,7 +14,7 @@ from grape_vla.errors import GrapeError
 
 
 def test_the_migrations_make_the_tables_that_the_code_expects(home):
-    with Store(home).engine.connect() as connection:
+    with Store(home).database.reader.connect() as connection:
         assert compare_metadata(MigrationContext.configure(connection), Row.metadata) == []
 
 
@@ -40,7 +40,7 @@ def test_a_trajectory_comes_back_exactly(home, contacts):
     made = replace(
         made, frames={"a/b": np.random.default_rng(0).integers(256, size=(40, 8, 8, 3), dtype=np.uint8)}
     )
-    stored = put_trajectory(blobs, made)
+    stored = put_trajectory(blobs, made, "run-1")
     np.testing.assert_equal(asdict(get_trajectory(blobs, stored, with_frames=True)), asdict(made))
     assert get_trajectory(blobs, stored).frames is None
 

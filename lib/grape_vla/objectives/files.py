@@ -1,6 +1,8 @@
 """Finds objectives by name or path. The built-in ones are ordinary files beside this one."""
 
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from grape_vla.documents import read_yaml, validate
 from grape_vla.errors import GrapeError, unknown
@@ -27,12 +29,16 @@ def load_objective(reference: str | Path, folder: Path | None = None) -> Objecti
     path = named.get(str(reference), Path(reference).expanduser())
     if not path.exists() and not path.suffix:
         raise GrapeError(f"{unknown('objective', str(reference), named)} Or give a YAML file's path.")
-    content = {"name": path.stem} | read_yaml(path)
+    return make_objective({"name": path.stem} | read_yaml(path), str(path))
+
+
+def make_objective(content: Mapping[str, Any], source: str) -> Objective:
+    """From what a user wrote, in a file or a request."""
     inherits = "stages" not in content
     if inherits:
         # Without stages, nothing would tell an attempt that got far from one that stood still.
-        content["stages"] = read_yaml(named[DEFAULT])["stages"]
-    objective = validate(Objective, content, f"The objective {path}")
+        content = {**content, "stages": read_yaml(BUILT_IN / f"{DEFAULT}.yaml")["stages"]}
+    objective = validate(Objective, content, f"The objective {source}")
     if inherits and not (objective.costs or objective.limits):
-        raise GrapeError(f"{path} needs `costs`, `limits` or `stages`: a prompt alone changes no ranking.")
+        raise GrapeError(f"{source} needs `costs`, `limits` or `stages`: a prompt alone changes no ranking.")
     return objective

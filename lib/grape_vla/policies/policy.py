@@ -39,12 +39,16 @@ class Decisions:
     log_probs: Floats
 
 
-class Policy(Protocol):
-    @property
-    def action_spec(self) -> ActionSpec: ...
+class Actor(Protocol):
+    """All that a rollout needs."""
 
     def act(self, observations: Observations, rngs: Sequence[np.random.Generator] | None) -> Decisions:
         """Samples each row with its own generator or, with None, takes the likeliest action."""
+
+
+class Policy(Actor, Protocol):
+    @property
+    def action_spec(self) -> ActionSpec: ...
 
     def encode(self, observations: Observations) -> "Tensor":
         """The part of the forward pass that alignment never changes, computed once for each step."""

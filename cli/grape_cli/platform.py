@@ -1,0 +1,159 @@
+"""The commands that run and look after the platform."""
+
+import os
+import signal
+from contextlib import suppress
+from enum import StrEnum
+from importlib import import_module
+from pathlib import Path
+from shlex import quote
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from grape_cli import views
+from grape_cli.console import JsonFlag, emit, err, say
+from grape_vla.errors import GrapeError
+
+if TYPE_CHECKING:
+    from grape_cli.remote import Remote
+
+app = typer.Typer()
+
+
+class Service(StrEnum):
+    API = "api"
+    POLICY = "policy"
+    SCORER = "scorer"
+    TRAINER = "trainer"
+
+
+@app.command()
+def up(
+    port: Annotated[int, typer.Option(min=0, max=65535, help="The API's, on 127.0.0.1.")] = 8000,
+    policy_port: Annotated[
+        int | None, typer.Option(min=0, max=65535, help="Default: the next one, if it is free.")
+    ] = None,
+    first_run: Annotated[
+        bool,
+        typer.Option("--first-run", help="Launch the default run if there is none, and show the latest."),
+    ] = False,
+) -> None:
+    """Run the API, the policy service, the scorer and the workers, until Ctrl-C."""
+    from grape_app.credentials import Secret
+    from grape_app.settings import read_settings
+    from grape_app.supervisor import interrupt_on_signals
+    from grape_cli.embedded import embedded
+    from grape_cli.remote import Remote
+
+    settings = read_settings()
+    interrupt_on_signals()
+    say("Starting the services.", err)
+    with suppress(KeyboardInterrupt), embedded(settings, os.environ, port, policy_port) as platform:
+        logs, url = platform.supervisor.logs, platform.urls["api"]
+        platform.supervisor.on_restart = lambda name: say(f"Restarted {name}; see {logs / name}.log", err)
+        token = (
+            "$GRAPE_TOKEN"
+            if settings.token
+            else f"$(cat {quote(str(settings.secrets_folder / Secret.TOKEN))})"
+        )
+        banner = (
+            f"API:    {url}\nRobots: {platform.urls['policy']}\nLogs:   {logs}\n"
+            f'Try:    curl -H "Authorization: Bearer {token}" {url}/api/runs\n'
+            "Ctrl-C stops it. Unfinished runs go on at the next start."
+        )
+        say(banner)
+        if first_run:
+            try:
+                _show_first_run(Remote(url, settings.secret(Secret.TOKEN)), settings.home)
+            except GrapeError as error:
+                say(f"Error: {error}", err)
+            say(f"\n{banner}")
+        while True:
+            signal.pause()
+    say("Stopped.", err)
+
+
+def _show_first_run(remote: "Remote", home: Path) -> None:
+    from grape_store.blobs import write_whole
+
+    latest = remote.get("runs", limit=1)["items"] or [
+        remote.send("POST", "runs", json={"objective": "completion"})
+    ]
+    report = remote.follow(latest[0]["id"])
+    if report["video"]:
+        if not (path := home / "videos" / f"{report['id']}.mp4").exists():
+            say("Filming", err)
+            write_whole(path, remote.client.send("GET", report["video"]).content)
+        report["video"] = path
+    views.alignment(report)
+
+
+@app.command()
+def serve(
+    service: Service,
+    host: Annotated[str, typer.Option(help="Off loopback, also set GRAPE_HOSTS.")] = "127.0.0.1",
+    port: Annotated[
+        int | None,
+        typer.Option(min=0, max=65535, help="Default: 8000 for the API, up to 8003 for a trainer."),
+    ] = None,
+    queues: Annotated[
+        str, typer.Option(help="The work that a trainer takes. Training is `gpu`.")
+    ] = "cpu,gpu",
+) -> None:
+    """Run one service. docs/deployment.md has its settings."""
+    from grape_app.settings import read_settings
+    from grape_app.web.observer import log_as_json
+    from grape_app.web.service import serve as run
+    from grape_store.jobs import Queue
+
+    names = queues.lower().replace(",", " ").split()
+    if not names or not set(names) <= set(Queue):
+        raise GrapeError(f"--queues is `cpu`, `gpu` or `cpu,gpu`, not {queues!r}.")
+    settings = read_settings()
+    log_as_json(service)
+    options = {"queues": [Queue(name) for name in names]} if service is Service.TRAINER else {}
+    made = import_module(f"grape_{service}.app").make_app(settings, **options)
+    run(made, settings, host, 8000 + list(Service).index(service) if port is None else port)
+
+
+@app.command()
+def token(
+    robot: Annotated[bool, typer.Option("--robot", help="The one that can only act and report.")] = False,
+) -> None:
+    """Print this machine's token."""
+    from grape_app.credentials import Secret
+    from grape_app.settings import read_settings
+
+    say(read_settings().secret(Secret.ROBOT_TOKEN if robot else Secret.TOKEN))
+
+
+@app.command()
+def secrets() -> None:
+    """Generate the tokens and the servers' passwords that don't exist yet."""
+    from grape_app.credentials import make_all
+    from grape_app.settings import read_settings
+
+    make_all(folder := read_settings().secrets_folder)
+    say(f"The secrets are in {folder}")
+
+
+@app.command()
+def migrate() -> None:
+    """Bring the database's tables up to date, and make the bucket."""
+    from grape_app.settings import open_store
+    from grape_store.bucket import BucketBlobs
+
+    store = open_store()
+    if isinstance(store.blobs, BucketBlobs):
+        store.blobs.create()
+    say(f"{store.database.place} is up to date.")
+
+
+@app.command()
+def gc(as_json: JsonFlag = False) -> None:
+    """Delete the blobs that nothing names. It is safe while jobs run."""
+    from grape_app.deletion import collect_garbage
+    from grape_app.settings import open_store
+
+    emit(collect_garbage(open_store()), as_json, views.freed)

@@ -1,0 +1,1 @@
+"""What the four services, and their clients, have in common."""

@@ -1,0 +1,100 @@
+"""Refuses a request, before its body is read, unless its host, origin, token and size are right."""
+
+import hmac
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from starlette.exceptions import HTTPException
+from starlette.requests import HTTPConnection
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from grape_app.web.client import LOOPBACK
+from grape_app.web.errors import problem
+
+_HOST = re.compile(r"(?:\[([0-9a-f:]+)\]|([^:]+))(?::\d+)?")
+
+
+def session_cookie(token: str) -> tuple[str, str]:
+    """Its name and value. A browser sends it to every port of a host, so neither gives the token away."""
+    name, value = (hmac.digest(token.encode(), use, "sha256").hex() for use in (b"name", b"value"))
+    return f"grape-{name[:8]}", value
+
+
+def _same(given: str, secret: str) -> bool:
+    return hmac.compare_digest(given.encode(), secret.encode())
+
+
+@dataclass(frozen=True)
+class Rules:
+    max_body: int
+    larger: Mapping[str, int] = field(default_factory=dict)
+    """Limits for single paths."""
+    for_robots: tuple[str, ...] = ()
+    """The paths, with those under them, that the robots' token opens."""
+    takes_cookie: bool = False
+
+
+@dataclass
+class Guard:
+    app: ASGIApp
+    rules: Rules
+    health: str
+    hosts: tuple[str, ...]
+    token: str = field(repr=False)
+    robot_token: str = field(repr=False)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "lifespan":
+            return await self.app(scope, receive, send)
+        request, limit = HTTPConnection(scope), self.rules.larger.get(scope["path"], self.rules.max_body)
+        too_large, received = (
+            HTTPException(413, f"The body is over this route's limit of {limit >> 20} MB."),
+            0,
+        )
+        refusal = self._check_site(request) or self._check_token(request)
+        if not refusal and int(request.headers.get("content-length", 0)) > limit:
+            refusal = too_large
+        if refusal:
+            return await problem(refusal.status_code, refusal.detail)(scope, receive, send)
+
+        async def counted() -> Message:
+            nonlocal received
+            message = await receive()
+            received += len(message.get("body", b""))
+            if received > limit:
+                raise too_large
+            return message
+
+        await self.app(scope, counted, send)
+
+    def _check_site(self, request: HTTPConnection) -> HTTPException | None:
+        """A web page can make a browser call loopback, under the page's own name or from its origin."""
+        host = request.headers.get("host", "").lower()
+        parts = _HOST.fullmatch(host)
+        if not parts or (parts[1] or parts[2]) not in (*LOOPBACK, *map(str.lower, self.hosts)):
+            return HTTPException(
+                403, f"This service doesn't answer to {host!r}. Add the name to GRAPE_HOSTS."
+            )
+        origin = request.headers.get("origin")
+        if origin is not None and origin.lower() not in (f"http://{host}", f"https://{host}"):
+            return HTTPException(403, "Pages from other origins may not call this service.")
+        return None
+
+    def _check_token(self, request: HTTPConnection) -> HTTPException | None:
+        path = request.scope["path"]
+        scheme, _, given = request.headers.get("authorization", "").partition(" ")
+        given = given.strip() if scheme.lower() == "bearer" else ""
+        if path == self.health or _same(given, self.token):
+            return None
+        if _same(given, self.robot_token):
+            allowed = any(f"{path}/".startswith(f"{each}/") for each in self.rules.for_robots)
+            return None if allowed else HTTPException(403, "The robots' token can only act and report.")
+        if self.rules.takes_cookie and request.headers.get("sec-fetch-site", "none") in (
+            "none",
+            "same-origin",
+        ):
+            name, value = session_cookie(self.token)
+            if _same(request.cookies.get(name, ""), value):
+                return None
+        return HTTPException(401, "Send the header `Authorization: Bearer TOKEN`. `grape token` prints it.")

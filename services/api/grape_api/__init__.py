@@ -1,0 +1,1 @@
+"""The REST API. It never loads a model."""

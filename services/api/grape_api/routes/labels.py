@@ -1,0 +1,79 @@
+"""Pairs, and the labels that correct them."""
+
+from typing import Annotated, Literal
+
+from fastapi import Body, Query
+from pydantic import BaseModel
+from sqlalchemy import func, select
+
+from grape_api.parameters import Iteration, NamedRun, Page, Paging, Platform, given
+from grape_app import labels
+from grape_app.reports import timestamp
+from grape_app.web.service import router
+from grape_store.tables import LabelRow, PairRow
+
+routes = router(prefix="/api", tags=["labels"])
+
+
+class Pair(BaseModel):
+    iteration: int
+    chosen: int
+    rejected: int
+    margin: float
+    labelled: bool
+    discarded: bool
+
+
+class Label(BaseModel):
+    id: str
+    run: str
+    created_at: str
+    label: labels.Label
+
+
+class AddedLabel(Label):
+    reaches_training: bool
+
+
+def _label(row: LabelRow) -> Label:
+    return Label(id=row.id, run=row.run_id, created_at=timestamp(row.created_at), label=row.content)
+
+
+@routes.get("/runs/{run_id}/pairs")
+def list_pairs(
+    platform: Platform,
+    run: NamedRun,
+    window: Paging,
+    iteration: Iteration = None,
+    labelled: bool | None = None,
+    sort: Annotated[
+        Literal["margin", "-margin"], Query(description="By default the closest calls first.")
+    ] = "margin",
+) -> Page[Pair]:
+    """As training takes them, or took them."""
+    size = func.abs(PairRow.margin)
+    query = select(PairRow).filter_by(run_id=run.id, **given(iteration=iteration, labelled=labelled))
+    order = (size if sort == "margin" else size.desc(), PairRow.chosen_id, PairRow.rejected_id)
+    rows, total = window.rows(platform.store, query.order_by(*order))
+    ids = ({"chosen": row.chosen_id, "rejected": row.rejected_id} | vars(row) for row in rows)
+    return Page(items=[Pair.model_validate(each) for each in ids], total=total)
+
+
+@routes.get("/runs/{run_id}/labels")
+def list_labels(platform: Platform, run: NamedRun, window: Paging) -> Page[Label]:
+    rows, total = window.rows(
+        platform.store, select(LabelRow).filter_by(run_id=run.id).order_by(LabelRow.created_at)
+    )
+    return Page(items=[_label(row) for row in rows], total=total)
+
+
+@routes.post("/labels", status_code=201)
+def add_label(platform: Platform, label: Annotated[labels.Label, Body()]) -> AddedLabel:
+    """It replaces an earlier label of the same thing."""
+    row, reaches_training = labels.add_label(platform.store, platform.scorer, label)
+    return AddedLabel(**dict(_label(row)), reaches_training=reaches_training)
+
+
+@routes.delete("/labels/{label_id}", status_code=204)
+def remove_label(platform: Platform, label_id: str) -> None:
+    labels.remove_label(platform.store, platform.scorer, label_id)

@@ -1,0 +1,142 @@
+"""Trajectories with their scores, under the run's objective or a draft."""
+
+from typing import Annotated, Literal
+
+from fastapi import Depends, Path, Query
+from pydantic import BaseModel, Field
+from sqlalchemy import select, tuple_
+from sqlalchemy.orm import Session
+
+from grape_api.drafts import NameOrDraft, objective_in
+from grape_api.parameters import MAX_INTEGER, Iteration, NamedRun, Page, Paging, Platform, check_task, given
+from grape_app import ranking
+from grape_app.web.service import router
+from grape_store import listing
+from grape_store.tables import ScoreRow, TrajectoryRow, Use
+from grape_vla.documents import Document
+from grape_vla.score import StageScore
+
+routes = router(prefix="/api", tags=["trajectories"])
+
+Sort = Literal["id", "-id", "reward", "-reward", "cost", "-cost", "steps", "-steps"]
+Bound = Annotated[float | None, Query(allow_inf_nan=False)]
+
+
+def _trajectory(
+    platform: Platform, trajectory_id: Annotated[int, Path(ge=0, le=MAX_INTEGER)]
+) -> TrajectoryRow:
+    return platform.store.get(TrajectoryRow, trajectory_id)
+
+
+NamedTrajectory = Annotated[TrajectoryRow, Depends(_trajectory)]
+
+
+class Scored(BaseModel, use_attribute_docstrings=True):
+    id: int
+    iteration: int
+    task: str
+    start: int
+    sample: int
+    instruction: str
+    success: bool
+    """As labelled, or else as measured."""
+    collided: bool | None
+    steps: int
+    reward: float | None
+    """It and its terms are null until the iteration is ranked, and for attempts that weren't sampled."""
+    r_self: float | None = None
+    r_ext: float | None = None
+    breach: int | None = None
+    stages: list[StageScore] | None = None
+
+
+class Trajectory(Scored):
+    run: str
+    use: Use
+    policy: str
+    split: str
+    measured_success: bool
+    cost: float | None
+    video: str
+
+
+class Rescored(Scored):
+    stored_reward: float | None
+    """Under the run's own objective."""
+
+
+class Rescoring(Document):
+    objective: NameOrDraft
+    iteration: int | None = Field(None, ge=0, le=MAX_INTEGER)
+    task: str | None = None
+
+
+class Tracks(BaseModel):
+    dt: float
+    keypoints: dict[str, list[list[float]]]
+    log_probs: list[float]
+
+
+def _described(session: Session, rows: list[TrajectoryRow]) -> list[Trajectory]:
+    query = select(ScoreRow).where(ScoreRow.trajectory_id.in_([row.id for row in rows]))
+    scores = {score.trajectory_id: vars(score) for score in session.scalars(query)}
+    return [
+        Trajectory.model_validate(
+            vars(row)
+            | scores.get(row.id, {})
+            | {"run": row.run_id, "policy": row.policy_id, "start": row.seed, "measured_success": row.success}
+            | {"success": row.stored.success, "video": f"/api/trajectories/{row.id}/video"}
+        )
+        for row in rows
+    ]
+
+
+@routes.get("/runs/{run_id}/trajectories")
+def list_trajectories(
+    platform: Platform,
+    run: NamedRun,
+    window: Paging,
+    use: Annotated[Use | None, Query(description="By default, `training` for a run.")] = None,
+    iteration: Iteration = None,
+    task: str | None = None,
+    start: Annotated[int | None, Query(ge=0, lt=2**63, description="A scene's seed.")] = None,
+    policy: Annotated[str | None, Query(description="A version's id.")] = None,
+    success: bool | None = None,
+    collided: bool | None = None,
+    min_cost: Bound = None,
+    max_cost: Bound = None,
+    sort: Annotated[Sort, Query(description="With `-`, the greatest first.")] = "id",
+) -> Page[Trajectory]:
+    check_task(run, task)
+    use = use or (Use.EVALUATION if run.evaluation_only else Use.TRAINING)
+    equal = given(run_id=run.id, use=use, iteration=iteration, task=task, seed=start, policy_id=policy)
+    equal |= given(success=success, collided=collided)
+    with platform.store.reading() as session:
+        rows, total = listing.page(session, equal, (min_cost, max_cost), sort, window.offset, window.limit)
+        return Page(items=_described(session, rows), total=total)
+
+
+@routes.get("/trajectories/{trajectory_id}")
+def get_trajectory(platform: Platform, row: NamedTrajectory) -> Trajectory:
+    with platform.store.reading() as session:
+        return _described(session, [row])[0]
+
+
+@routes.get("/trajectories/{trajectory_id}/tracks")
+def get_tracks(platform: Platform, row: NamedTrajectory) -> Tracks:
+    return Tracks(**ranking.tracks_of(platform.store, row))
+
+
+@routes.post("/runs/{run_id}/rescore")
+def rescore_run(platform: Platform, run: NamedRun, request: Rescoring, window: Paging) -> Page[Rescored]:
+    """Ranks stored attempts under another objective, storing nothing. The window and total count groups."""
+    check_task(run, request.task)
+    store, row = platform.store, TrajectoryRow
+    sampled = select(row).filter_by(run_id=run.id, use=Use.TRAINING)
+    firsts = sampled.filter_by(sample=0, **given(iteration=request.iteration, task=request.task))
+    groups, total = window.rows(store, firsts.order_by(row.iteration, row.task, row.seed))
+    keys = [(each.iteration, each.task, each.seed) for each in groups]
+    within = sampled.where(row.iteration.in_({key[0] for key in keys}))
+    rows = store.all(within.where(tuple_(row.iteration, row.task, row.seed).in_(keys)))
+    ranked = ranking.rescore(store, platform.scorer, run, objective_in(store, request.objective), rows, False)
+    return Page(items=[Rescored.model_validate(entry) for entry in ranked], total=total)

@@ -1,0 +1,1 @@
+"""The policy service: actions and log-probabilities of any stored version."""

@@ -1,0 +1,83 @@
+"""Joins the requests that arrive while the policy is busy. None waits for others to come."""
+
+import asyncio
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import TypeVar
+
+from prometheus_client import Histogram
+
+from grape_app.web.policy import ActReply, ActRequest
+from grape_policy import inference
+from grape_policy.versions import Version
+from grape_vla.errors import Busy
+
+MAX_WAITING = 1024
+_MAX_ROWS = 64
+
+_JOINED = Histogram("grape_policy_batch_requests", "Requests in one pass.", buckets=(1, 2, 4, 8, 16, 32, 64))
+
+Result = TypeVar("Result")
+
+
+@dataclass(eq=False)
+class _Call:
+    version: Version
+    request: ActRequest
+    reply: asyncio.Future[ActReply]
+
+    @property
+    def kind(self) -> object:
+        request = self.request
+        return (
+            self
+            if request.alone
+            else (self.version.id, request.form, request.proprio_type, not request.seeds)
+        )
+
+
+class Batcher:
+    def __init__(self) -> None:
+        self._waiting: deque[_Call] = deque()
+        self._thread = ThreadPoolExecutor(1)  # A policy needn't be safe for threads.
+        self._draining: asyncio.Task[None] | None = None
+
+    async def run(self, work: Callable[[], Result]) -> Result:
+        return await asyncio.get_running_loop().run_in_executor(self._thread, work)
+
+    async def act(self, version: Version, request: ActRequest) -> ActReply:
+        if len(self._waiting) >= MAX_WAITING:
+            raise Busy(f"{MAX_WAITING} requests are waiting for the policy service, which is the limit.")
+        self._waiting.append(call := _Call(version, request, asyncio.get_running_loop().create_future()))
+        if self._draining is None or self._draining.done():
+            self._draining = asyncio.create_task(self._drain())
+        return await asyncio.shield(call.reply)
+
+    async def _drain(self) -> None:
+        while self._waiting:
+            batch = [self._waiting.popleft()]
+            rows, kind = len(batch[0].request.observations), batch[0].kind
+            for call in list(self._waiting):
+                if call.kind == kind and rows + len(call.request.observations) <= _MAX_ROWS:
+                    self._waiting.remove(call)
+                    batch.append(call)
+                    rows += len(call.request.observations)
+            await self._answer(batch)
+
+    async def _answer(self, batch: list[_Call]) -> None:
+        _JOINED.observe(len(batch))
+        try:
+            replies = await self.run(
+                lambda: inference.act(batch[0].version, [call.request for call in batch])
+            )
+        except Exception as error:
+            if len(batch) == 1:
+                batch[0].reply.set_exception(error)
+            else:  # One caller's fault must not reach the others.
+                for call in batch:
+                    await self._answer([call])
+        else:
+            for call, reply in zip(batch, replies, strict=True):
+                call.reply.set_result(reply)

@@ -1,0 +1,1 @@
+"""The scorer service: plans and scores over HTTP."""

@@ -1,0 +1,1 @@
+"""The worker. It does one job at a time, in a child process."""
