@@ -21,7 +21,7 @@ from grape_store.store import Store
 from grape_vla.objectives import load_objective
 
 sys.path += [str(Path(__file__).parents[1] / name) for name in ("infra", "examples")]
-import stack  # noqa: E402
+import stack
 
 SIZES = ("embedded", "full")
 EXAMPLES = stack.ROOT / "examples"
@@ -56,7 +56,9 @@ class Platform:
 
     def client(self, service: str, prefix: str = "", token: str | None = None) -> httpx2.Client:
         headers = {"Authorization": f"Bearer {token or self.token}"}
-        return httpx2.Client(base_url=self.urls[service] + prefix, headers=headers, timeout=120, trust_env=False)
+        return httpx2.Client(
+            base_url=self.urls[service] + prefix, headers=headers, timeout=120, trust_env=False
+        )
 
     def ask(self, method: str, path: str, body: Json | None = None, **parameters: Any) -> Any:
         reply = self.api.request(method, path, json=body, params=parameters or None)

@@ -23,17 +23,34 @@ TARGET = 1.5
 
 
 def inline(home: Path, iterations: int) -> tuple[Json, float]:
-    command = [str(Path(sys.executable).with_name("grape")), "align", "--iterations", str(iterations), "--json"]
+    command = [
+        str(Path(sys.executable).with_name("grape")),
+        "align",
+        "--iterations",
+        str(iterations),
+        "--json",
+    ]
     began = time.monotonic()
-    output = subprocess.check_output(command, env=os.environ | {"GRAPE_HOME": str(home), "GRAPE_WORKERS": "2"})
+    output = subprocess.check_output(
+        command, env=os.environ | {"GRAPE_HOME": str(home), "GRAPE_WORKERS": "2"}
+    )
     return json.loads(output), time.monotonic() - began
 
 
 def on_stack(home: Path, iterations: int) -> tuple[Json, float]:
     (port,) = free_ports([0])
-    variables = {"GRAPE_HOME": str(home), "GRAPE_WORKERS": "2", "GRAPE_PORT": str(port), "GRAPE_POLICY_PORT": "0"}
+    variables = {
+        "GRAPE_HOME": str(home),
+        "GRAPE_WORKERS": "2",
+        "GRAPE_PORT": str(port),
+        "GRAPE_POLICY_PORT": "0",
+    }
     with subprocess.Popen(
-        ["make", "--silent", "stack"], cwd=ROOT, env=os.environ | variables, stdout=subprocess.PIPE, process_group=0
+        ["make", "--silent", "stack"],
+        cwd=ROOT,
+        env=os.environ | variables,
+        stdout=subprocess.PIPE,
+        process_group=0,
     ) as make:
         try:
             assert make.stdout and any(line.startswith(b"Ctrl-C") for line in make.stdout)
@@ -41,10 +58,14 @@ def on_stack(home: Path, iterations: int) -> tuple[Json, float]:
 
             def curl(path: str, *options: str) -> bytes:
                 url = f"http://127.0.0.1:{port}{path}"
-                return subprocess.check_output(["curl", "-fsS", "--noproxy", "*", "-H", header, *options, url])
+                return subprocess.check_output(
+                    ["curl", "-fsS", "--noproxy", "*", "-H", header, *options, url]
+                )
 
             began = time.monotonic()
-            run = json.loads(curl("/api/runs", "-d", json.dumps({"objective": "completion", "iterations": iterations})))
+            run = json.loads(
+                curl("/api/runs", "-d", json.dumps({"objective": "completion", "iterations": iterations}))
+            )
             curl(f"/api/runs/{run['id']}/events")  # It ends with the run.
             run = json.loads(curl(f"/api/runs/{run['id']}"))
             curl(run["video"])

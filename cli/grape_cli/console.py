@@ -11,6 +11,8 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
+from grape_vla.errors import GrapeError
+
 if TYPE_CHECKING:
     from grape_cli.remote import Remote
 
@@ -34,6 +36,14 @@ def remote(context: typer.Context) -> "Remote | None":
     from grape_cli.remote import Remote
 
     return Remote(url)
+
+
+def only_here(context: typer.Context) -> None:
+    """Otherwise it would work on this machine's store, and seem to have worked on the platform's."""
+    if context.find_root().params["url"]:
+        raise GrapeError(
+            f"`grape {context.info_name}` works on a store directly. Run it beside the services, without GRAPE_URL."
+        )
 
 
 @contextmanager

@@ -36,7 +36,9 @@ def _ports(port: int, policy_port: int | None, others: int) -> list[int]:
 
 
 @contextmanager
-def embedded(settings: Settings, environment: Mapping[str, str], port: int, policy_port: int | None) -> Iterator[Embedded]:
+def embedded(
+    settings: Settings, environment: Mapping[str, str], port: int, policy_port: int | None
+) -> Iterator[Embedded]:
     open_store(settings)  # Once, so that a fault in it is reported here and not by each service.
     workers = [f"trainer-{number + 1}" for number in range(settings.workers or default_count())]
     names = ["api", "policy", "scorer", *workers]

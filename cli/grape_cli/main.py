@@ -9,7 +9,18 @@ from typing import Annotated, Any
 import typer
 
 from grape_cli import objectives, platform, policies, records, views
-from grape_cli.console import JsonFlag, SuiteOption, TaskOption, emit, err, quiet_stdout, remote, say, table
+from grape_cli.console import (
+    JsonFlag,
+    SuiteOption,
+    TaskOption,
+    emit,
+    err,
+    only_here,
+    quiet_stdout,
+    remote,
+    say,
+    table,
+)
 from grape_vla.config import Config
 from grape_vla.documents import read_yaml, validate
 from grape_vla.errors import GrapeError
@@ -135,6 +146,7 @@ def score(
 
 @app.command()
 def sft(
+    context: typer.Context,
     demonstrations: Annotated[int | None, typer.Option(help="For each task.")] = None,
     steps: Annotated[int | None, typer.Option(help="Batches of imitation.")] = None,
     episodes: Annotated[int | None, typer.Option(help="Development episodes for each checkpoint.")] = None,
@@ -159,6 +171,7 @@ def sft(
         table(["Step", "SFT loss", "Success"], rows)
         say(f"Kept step {result['step']} as {result['policy']}")
 
+    only_here(context)
     settings = _given(demonstrations=demonstrations, steps=steps, episodes=episodes, seed=seed)
     settings |= _given(vision=vision, frames=frames, vision_steps=vision_steps)
     recipe = validate(Recipe, settings, "The recipe")

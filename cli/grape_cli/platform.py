@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from grape_cli import views
-from grape_cli.console import JsonFlag, emit, err, say
+from grape_cli.console import JsonFlag, emit, err, only_here, say
 from grape_vla.errors import GrapeError
 
 if TYPE_CHECKING:
@@ -151,9 +151,32 @@ def migrate() -> None:
 
 
 @app.command()
-def gc(as_json: JsonFlag = False) -> None:
+def backup(context: typer.Context, folder: Path) -> None:
+    """Copy the store, as it is at one moment, to a new folder. Runs may be going on."""
+    from grape_app.settings import open_store
+    from grape_store.backups import back_up
+
+    only_here(context)
+    back_up(open_store(), folder)
+    say(f"Backed up to {folder}")
+
+
+@app.command()
+def restore(context: typer.Context, folder: Path) -> None:
+    """Copy a backup into an empty store of either size."""
+    from grape_app.settings import open_store
+    from grape_store import backups
+
+    only_here(context)
+    backups.restore(open_store(), folder)
+    say(f"Restored {folder}")
+
+
+@app.command()
+def gc(context: typer.Context, as_json: JsonFlag = False) -> None:
     """Delete the blobs that nothing names. It is safe while jobs run."""
     from grape_app.deletion import collect_garbage
     from grape_app.settings import open_store
 
+    only_here(context)
     emit(collect_garbage(open_store()), as_json, views.freed)

@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 
 from grape_app import control, reports
 from grape_store.blobs import Listed, owner_of
-from grape_store.store import Store
+from grape_store.store import Store, checkpoint_blobs, named_blobs
 from grape_store.tables import (
     UNDER_WAY,
     DeploymentRow,
@@ -29,10 +29,6 @@ from grape_vla.errors import Conflict
 
 _SETTLED = 24 * 3600
 """Seconds after which nobody is still about to write the row that names a blob."""
-
-
-def _checkpoint_keys(session: Session) -> set[str]:
-    return {key for files in session.scalars(select(PolicyRow.files)) for key in files.values()}
 
 
 def _remove(store: Store, blobs: Iterable[Listed]) -> Json:
@@ -65,7 +61,7 @@ def delete_run(store: Store, run_id: str) -> Json:
             session.execute(delete(table).filter_by(run_id=run_id))
         session.delete(run)
         kept = _delete_versions(session, run_id)
-        named = _checkpoint_keys(session)
+        named = checkpoint_blobs(session)
     for video in (reports.video_path(store, run_id), *reports.video_cache(store).glob(f"{run_id}.*")):
         video.unlink(missing_ok=True)
     return {"kept_policies": kept} | _remove(
@@ -78,8 +74,7 @@ def collect_garbage(store: Store) -> Json:
     listed = list(store.blobs.list())  # First, so that the owner of each is among the runs read below.
     with store.reading() as session:
         statuses = dict(session.execute(select(RunRow.id, RunRow.status)).all())
-        keys = session.execute(select(TrajectoryRow.arrays_key, TrajectoryRow.frames_key))
-        named = _checkpoint_keys(session) | {key for pair in keys for key in pair}
+        named = named_blobs(session)
 
     def is_garbage(blob: Listed) -> bool:
         owner = owner_of(blob.key)

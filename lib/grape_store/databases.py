@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
-from sqlalchemy import URL, Engine, create_engine, event, func, select
+from sqlalchemy import URL, Engine, Table, create_engine, event, func, select
 from sqlalchemy.exc import DataError, DBAPIError, InterfaceError, OperationalError
 from sqlalchemy.orm import Session
 
@@ -31,6 +31,10 @@ class Database(ABC):
     @abstractmethod
     def lock(self, name: str, wait: float) -> AbstractContextManager[bool]:
         """Yields whether it is held. It is dropped if this process dies."""
+
+    @abstractmethod
+    def continue_ids(self, session: Session, table: Table) -> None:
+        """After rows were added with ids of their own, makes new ones start above them."""
 
 
 class Sqlite(Database):
@@ -55,6 +59,9 @@ class Sqlite(Database):
 
     def now(self, session: Session) -> float:
         return time.time()
+
+    def continue_ids(self, session: Session, table: Table) -> None:
+        """SQLite always does."""
 
     @contextmanager
     def lock(self, name: str, wait: float) -> Iterator[bool]:
@@ -85,6 +92,11 @@ class Postgres(Database):
 
     def now(self, session: Session) -> float:
         return float(session.execute(select(func.date_part("epoch", func.clock_timestamp()))).scalar_one())
+
+    def continue_ids(self, session: Session, table: Table) -> None:
+        if (column := table.autoincrement_column) is not None:
+            sequence = func.pg_get_serial_sequence(table.name, column.name)
+            session.execute(select(func.setval(sequence, func.max(column))))
 
     @contextmanager
     def lock(self, name: str, wait: float) -> Iterator[bool]:

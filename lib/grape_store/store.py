@@ -42,6 +42,16 @@ def steps_of(session: Session, run_id: str) -> list[StepRow]:
     return list(session.scalars(select(StepRow).filter_by(run_id=run_id).order_by(StepRow.iteration)))
 
 
+def named_blobs(session: Session) -> set[str]:
+    """The keys of all checkpoints and trajectories."""
+    keys = session.execute(select(TrajectoryRow.arrays_key, TrajectoryRow.frames_key))
+    return checkpoint_blobs(session) | {key for pair in keys for key in pair if key}
+
+
+def checkpoint_blobs(session: Session) -> set[str]:
+    return {key for files in session.scalars(select(PolicyRow.files)) for key in files.values()}
+
+
 class Store:
     """SQLite and a folder of blobs in `home`, unless given others. Its tables are migrated as it opens."""
 

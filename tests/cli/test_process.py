@@ -69,8 +69,8 @@ def test_the_wheel_alone_can_align_from_another_folder(tmp_path):
     (wheel,) = tmp_path.glob("*.whl")
     zipfile.ZipFile(wheel).extractall(tmp_path / "site")
     program = (
-        "import grape_app, grape_cli.main, grape_store, grape_vla;"
-        "assert all('/site/' in m.__file__ for m in (grape_app, grape_cli, grape_store, grape_vla));"
+        "import grape_cli.main, grape_api.app, grape_policy.app, grape_scorer.app, grape_trainer.app, sys;"
+        "assert all('/site/' in m.__file__ for name, m in sys.modules.items() if name.startswith('grape_'));"
         "grape_cli.main.main()"
     )
     environment = os.environ | {"PYTHONPATH": str(tmp_path / "site"), "GRAPE_WORKERS": "1"}

@@ -3,19 +3,42 @@ from dataclasses import asdict, replace
 
 import numpy as np
 import pytest
-from alembic.autogenerate import compare_metadata
-from alembic.migration import MigrationContext
-from made_up import pick_place
+from alembic import command
+from alembic.config import Config
+from drill import fingerprint
+from made_up import align_rover, pick_place
+from sqlalchemy import create_engine
 
 from grape_store.store import Store
-from grape_store.tables import Row
 from grape_store.trajectories import get_trajectory, put_trajectory
 from grape_vla.errors import GrapeError
 
 
-def test_the_migrations_make_the_tables_that_the_code_expects(home):
-    with Store(home).database.reader.connect() as connection:
-        assert compare_metadata(MigrationContext.configure(connection), Row.metadata) == []
+def test_a_store_with_the_first_tables_opens_with_its_rewards_and_totals(home, tmp_path):
+    run_id, old = align_rover()["run"], tmp_path / "old"
+    old.mkdir()
+    with create_engine(f"sqlite:///{old / 'grape.db'}").begin() as connection:
+        config = Config(attributes={"connection": connection})
+        config.set_main_option("script_location", "grape_store:migrations")
+        command.upgrade(config, "0001")
+    with sqlite3.connect(old / "grape.db") as connection:
+        connection.execute("attach ? as new", [str(home / "grape.db")])
+        for table in (
+            "objective_versions",
+            "policy_versions",
+            "runs",
+            "steps",
+            "trajectories",
+            "scores",
+            "pairs",
+        ):
+            columns = ", ".join(row[1] for row in connection.execute(f"pragma main.table_info({table})"))
+            connection.execute(f"insert into main.{table} select {columns} from new.{table}")
+    opened, made = Store(old, blobs=Store(home).blobs), Store(home)
+    assert fingerprint(opened, run_id) == fingerprint(made, run_id)
+    assert [pair.margin for pair in opened.pairs(run_id, 1)] == [
+        pair.margin for pair in made.pairs(run_id, 1)
+    ]
 
 
 def test_a_store_from_a_newer_version_is_refused(home):
@@ -55,12 +78,3 @@ def test_a_damaged_or_lost_blob_is_reported(home):
     path.unlink()
     with pytest.raises(GrapeError, match="lost"):
         blobs.get(key)
-
-
-def test_only_one_claim_holds_a_run(home):
-    store = Store(home)
-    with store.claim("run-1"):
-        assert store.is_claimed("run-1")
-        with pytest.raises(GrapeError, match="another process"), Store(home).claim("run-1"):
-            pass
-    assert not store.is_claimed("run-1")

@@ -1,0 +1,39 @@
+"""Each test here runs on both sizes, against real services in processes of their own."""
+
+import harness
+import pytest
+import stack
+from fake_hub import serve_hub
+
+
+@pytest.fixture(scope="package")
+def hub():
+    with serve_hub() as served:
+        yield served
+
+
+@pytest.fixture(scope="package", params=harness.SIZES)
+def platform(request, tmp_path_factory, hub, base):
+    if request.param == "full" and (missing := stack.missing_programs()):
+        pytest.skip(f"the full size needs {', '.join(missing)}; `make servers` installs them")
+    from grape_vla.policies.builtin.text import embed
+
+    embed(["cached"])  # The services can reach only the fake hub.
+    variables = harness.ROVER | {"GRAPE_LEASE": "6", "GRAPE_MAX_LOADED": "4", "HF_ENDPOINT": hub.url}
+    with harness.platform(request.param, tmp_path_factory.mktemp(request.param), **variables) as running:
+        yield running
+
+
+@pytest.fixture(scope="package")
+def finished(platform):
+    """A run of two iterations, which no test changes."""
+    run = platform.settled(platform.ask("POST", "/runs", platform.rover(iterations=2))["id"])
+    assert run["status"] == "succeeded", run["error"]
+    return run
+
+
+@pytest.fixture
+def paused(platform):
+    run = platform.settled(platform.ask("POST", "/runs", platform.rover(review=True))["id"])
+    assert run["status"] == "paused", run["error"]
+    return run

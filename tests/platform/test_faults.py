@@ -1,0 +1,23 @@
+"""The short form of benchmarks/drill.py: each kind of fault once."""
+
+import random
+
+import drill
+
+from grape_store.tables import Use
+
+
+def test_two_runs_at_once_end_whole_through_every_kind_of_fault(platform):
+    rng, requests = random.Random(0), [platform.rover(groups=40, iterations=2, seed=seed) for seed in (1, 2)]
+    expected = [drill.undisturbed(platform, request) for request in requests]
+    killed, others = drill.kinds_of_fault(platform)
+    killed.remove("trainer-2")
+    rng.shuffle(killed)
+    launched = drill.under_fire(
+        platform, requests, others + killed, iter(lambda: rng.uniform(0.2, 1.5), None)
+    )
+    for ids, wanted in zip(launched, expected, strict=True):
+        for run_id in ids:
+            drill.check_ends_as(platform, run_id, wanted)
+    assert expected[0] != expected[1]
+    assert expected[0]["counted"] == sum(len(expected[0][use]) for use in Use)
