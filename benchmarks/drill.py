@@ -43,7 +43,7 @@ ONE_OFFS = ("empty redis", "freeze a worker")
 
 
 def fingerprint(store: Store, run_id: str) -> Json:
-    """All that a run made, by content. Each blob is read, which checks its hash, and each checkpoint loaded."""
+    """All that a run made, by content. Reading checks each blob's hash, and each checkpoint is loaded."""
     made: Json = {}
     for use in Use:
         rows = store.trajectories(run_id, use)
@@ -100,13 +100,12 @@ def freeze_a_worker(running: Platform) -> None:
         for process in frozen:
             process.suspend()
         try:
+            if wait_for(moved_on, 4 * LEASE if running.size == "embedded" else 300).attempts > job.attempts:
+                return
+        except TimeoutError:
             # Frozen as it writes, it holds SQLite's one lock, and everything waits for it to wake.
-            with suppress(TimeoutError if running.size == "embedded" else ()):
-                if (
-                    wait_for(moved_on, 4 * LEASE if running.size == "embedded" else 300).attempts
-                    > job.attempts
-                ):
-                    return
+            if running.size != "embedded":
+                raise
         finally:
             for process in frozen:
                 process.resume()
@@ -203,9 +202,10 @@ def drill(size: str, count: int, seed: int) -> None:
         retried = running.store.all(select(JobRow).where(JobRow.attempts > 1))
         print(f"Faults: {dict(Counter(faults))}")
         print(
-            f"{sum(map(len, launched))} runs, two or more at once, ended by themselves with the trajectories, "
-            f"rewards and weights of one that ran alone. {len(retried)} jobs took more than one attempt."
+            f"{sum(map(len, launched))} runs, two or more at once, ended by themselves with the "
+            "trajectories, rewards and weights of one that ran alone."
         )
+        print(f"{len(retried)} jobs took more than one attempt.")
         for phase in ("rollout", "train"):
             print(f"Cancelled in {phase}: the cores were free in {time_a_cancel(running, phase):.1f} s.")
 
@@ -246,7 +246,7 @@ def small_disk(megabytes: int) -> Iterator[Path]:
 
 
 def fill_the_disk(size: str) -> None:
-    """The database, the blobs and the logs share it. First a run fills what is left, then another program does."""
+    """The database, blobs and logs share it. First a run fills what is left, then another program does."""
     with small_disk(1000) as disk, platform(size, disk, GRAPE_LEASE=str(LEASE)) as running:
         expected, filler = undisturbed(running, TABLETOP), disk / "filler"
         for left in (3 << 20, 0):
@@ -267,9 +267,8 @@ def fill_the_disk(size: str) -> None:
                 assert "is full" in run["error"], run["error"]
                 running.ask("POST", f"/runs/{run_id}/resume")
             check_ends_as(running, run_id, expected)
-            print(
-                f"With {left >> 20} MB left and then room, it {'was resumed and ' * (run['status'] == 'failed')}ended whole."
-            )
+            how = "was resumed" if run["status"] == "failed" else "went on by itself"
+            print(f"With {left >> 20} MB left and then room, it {how} and ended whole.")
 
 
 def main() -> None:

@@ -85,7 +85,8 @@ def main() -> None:
         gain = report["difference"]["success_rate"]
         print(
             f"{name}: {took:.0f} s, {disk / 1e6:.0f} MB; success {report['before']['success_rate']:.1%} -> "
-            f"{report['after']['success_rate']:.1%}, {gain['value']:+.1%} ({gain['low']:+.1%}, {gain['high']:+.1%})",
+            f"{report['after']['success_rate']:.1%}, {gain['value']:+.1%} "
+            f"({gain['low']:+.1%}, {gain['high']:+.1%})",
             flush=True,
         )
         seconds.append(took)

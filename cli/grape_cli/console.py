@@ -42,7 +42,8 @@ def only_here(context: typer.Context) -> None:
     """Otherwise it would work on this machine's store, and seem to have worked on the platform's."""
     if context.find_root().params["url"]:
         raise GrapeError(
-            f"`grape {context.info_name}` works on a store directly. Run it beside the services, without GRAPE_URL."
+            f"`grape {context.info_name}` works on a store directly. "
+            "Run it beside the services, without GRAPE_URL."
         )
 
 

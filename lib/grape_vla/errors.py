@@ -26,6 +26,10 @@ class Unavailable(GrapeError):
     """A server is down. The same work may succeed later, unchanged."""
 
 
+class Broken(GrapeError):
+    """A service met a fault that it didn't expect, which may or may not come again."""
+
+
 class DiskFull(GrapeError):
     @classmethod
     def under(cls, where: object) -> "DiskFull":

@@ -1,8 +1,11 @@
 """The short form of benchmarks/drill.py: each kind of fault once."""
 
 import random
+import socket
+from urllib.parse import urlsplit
 
 import drill
+from harness import wait_for
 
 from grape_store.tables import Use
 
@@ -21,3 +24,15 @@ def test_two_runs_at_once_end_whole_through_every_kind_of_fault(platform):
             drill.check_ends_as(platform, run_id, wanted)
     assert expected[0] != expected[1]
     assert expected[0]["counted"] == sum(len(expected[0][use]) for use in Use)
+
+
+def test_a_request_that_a_stopping_service_cuts_off_is_told_to_try_again(platform):
+    stopping = platform.supervisor.processes["scorer"]
+    with socket.create_connection(("127.0.0.1", urlsplit(platform.urls["scorer"]).port), 60) as connection:
+        head = f"Host: localhost\r\nAuthorization: Bearer {platform.token}\r\nContent-Length: 2"
+        connection.sendall(f"POST /v1/plans HTTP/1.1\r\n{head}\r\nExpect: 100-continue\r\n\r\n".encode())
+        assert connection.recv(1000).startswith(b"HTTP/1.1 100")
+        stopping.terminate()
+        assert connection.recv(1000).startswith(b"HTTP/1.1 503")
+    stopping.wait()
+    wait_for(platform.supervisor.programs["scorer"].is_ready)

@@ -1,4 +1,4 @@
-"""Schemathesis, from each service's own description. Real ids are mixed in, so that it gets past the lookups."""
+"""Schemathesis, from each service's own description. Real ids are mixed in, to get past the lookups."""
 
 import os
 import subprocess
@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 
-EXAMPLES = os.environ.get("SCHEMATHESIS_EXAMPLES", "10")
+LONG = os.environ.get("SCHEMATHESIS_EXAMPLES")
+DEPTH = ["--max-examples", LONG] if LONG else ["--max-examples", "10", "--phases", "coverage,fuzzing"]
 SETTINGS = """
 [dictionaries]
 runs.values = ["{run}"]
@@ -21,6 +22,8 @@ objectives.values = ["safety", "{objective}"]
 "path.policy" = {{ dictionary = "policies", probability = 0.7 }}
 "path.objective" = {{ dictionary = "objectives", probability = 0.7 }}
 "body.policy" = {{ dictionary = "policies", probability = 0.7 }}
+"body.objective" = {{ dictionary = "objectives", probability = 0.7 }}
+"body.trajectory" = {{ dictionary = "trajectories", probability = 0.7 }}
 """
 
 
@@ -43,7 +46,7 @@ def test_no_request_gets_a_server_error(platform, service, prefix, tmp_path):
         f"{platform.urls[service]}{prefix}/openapi.json",
     ]
     command += ["--header", f"Authorization: Bearer {platform.token}", "--checks", "not_a_server_error"]
-    command += ["--max-examples", EXAMPLES, "--seed", "0", "--generation-database", "none", "--no-color"]
+    command += [*DEPTH, "--seed", "0", "--generation-database", "none", "--no-color"]
     command += ["--suppress-health-check", "all", "--request-timeout", "120"]
     # A stream stays open as long as its run does. Deleting comes last, as it takes the run away.
     passes = [["--exclude-operation-id", "follow_run", "--exclude-operation-id", "delete_run"]]

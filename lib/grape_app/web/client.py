@@ -7,13 +7,14 @@ from typing import Any, TypeVar
 import httpx2
 from pydantic import BaseModel
 
-from grape_vla.errors import Busy, Conflict, DiskFull, GrapeError, NotFound, Unavailable
+from grape_vla.errors import Broken, Busy, Conflict, DiskFull, GrapeError, NotFound, Unavailable
 
 STATUSES: dict[type[GrapeError], int] = {
     NotFound: 404,
     Conflict: 409,
     GrapeError: 422,
     Busy: 429,
+    Broken: 500,
     Unavailable: 503,
     DiskFull: 507,
 }

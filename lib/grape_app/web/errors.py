@@ -57,7 +57,7 @@ async def _answer(request: Request, error: Exception) -> JSONResponse:
         return problem(422, "; ".join(faults))
     if isinstance(error, IntegrityError):
         return problem(409, "Another request changed the same records. Try again.")
-    return problem(500, "Something went wrong in the service. Its log has the cause.")
+    return problem(500, f"Something went wrong in {request.app.title}. Its log has the cause.")
 
 
 def answer_errors(app: FastAPI) -> None:

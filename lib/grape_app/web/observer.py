@@ -1,5 +1,6 @@
 """Logs as JSON lines, and Prometheus metrics."""
 
+import asyncio
 import logging
 import sys
 import time
@@ -7,6 +8,8 @@ import time
 from prometheus_client import Histogram
 from pythonjsonlogger.json import JsonFormatter
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from grape_app.web.errors import problem
 
 _SECONDS = Histogram("grape_request_seconds", "Time to a reply's first byte.", ["method", "route", "status"])
 _QUIET = ("/health", "/metrics", "/v1/actions")  # Too frequent to log, unless they fail.
@@ -58,6 +61,9 @@ class Observer:
 
         try:
             await self.app(scope, receive, watched)
+        except asyncio.CancelledError:  # The server is stopping, and would answer 500.
+            if not recorded:
+                await problem(503, "The service is stopping. Try again.")(scope, receive, watched)
         except Exception:
             if not recorded:
                 record(500)

@@ -20,7 +20,7 @@ from grape_app.workers import Bench, Item, Result, default_count
 from grape_store.jobs import Lease, LeaseLost
 from grape_store.tables import JobRow, RunRow
 from grape_trainer.outcomes import Outcome
-from grape_vla.errors import Busy, GrapeError, Unavailable, with_full_disk_named
+from grape_vla.errors import Broken, Busy, GrapeError, Unavailable, with_full_disk_named
 
 _MAX_MESSAGE = 2000
 
@@ -52,6 +52,8 @@ class Work:
             return Outcome.DROPPED, None
         except Exception as raised:
             error = with_full_disk_named(raised)
+            if isinstance(error, Broken):
+                return Outcome.CRASHED, str(error)
             if isinstance(error, GrapeError):
                 waits = isinstance(error, Unavailable | Busy)
                 return Outcome.DELAYED if waits else Outcome.FAILED, str(error)[:_MAX_MESSAGE]

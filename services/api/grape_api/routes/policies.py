@@ -25,7 +25,8 @@ from grape_vla.trajectory import ActionSpec
 routes = router(prefix="/api", tags=["policies"])
 
 UPLOAD = "/api/policies/upload"
-_ZIP = {"content": {"application/zip": {"schema": {"type": "string", "format": "binary"}}}}
+_BYTES = {"schema": {"type": "string", "format": "binary"}}
+_ZIP = {"content": {"application/zip": _BYTES}}
 
 
 class Policy(BaseModel):
@@ -82,7 +83,11 @@ def list_policy_versions(platform: Platform, window: Paging) -> Page[Policy]:
     return window.of([Policy.model_validate(entry) for entry in list_policies(platform.store)])
 
 
-@routes.post(UPLOAD.removeprefix("/api"), status_code=201, openapi_extra={"requestBody": _ZIP})
+@routes.post(
+    UPLOAD.removeprefix("/api"),
+    status_code=201,
+    openapi_extra={"requestBody": {"content": {"application/octet-stream": _BYTES}}},
+)
 async def upload_policy(platform: Platform, request: Request) -> Policy:
     """The body is a checkpoint's folder as a ZIP file."""
     with TemporaryFile() as archive, TemporaryDirectory() as name:
