@@ -1,4 +1,4 @@
-"""Pages of a run's trajectories, in a time that doesn't grow with the run."""
+"""Pages of a run's trajectories, from indexes and tallies and not from a scan of its rows."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -49,5 +49,7 @@ def page(
     if name != "id":
         key = getattr(TrajectoryRow, name)
         order.insert(0, key.desc().nulls_last() if falling else key.asc().nulls_first())
-    rows = session.scalars(select(TrajectoryRow).where(*wanted).order_by(*order).offset(offset).limit(limit))
+    # Only ids are sorted and skipped, which an index can often do alone.
+    ids = select(TrajectoryRow.id).where(*wanted).order_by(*order).offset(offset).limit(limit)
+    rows = session.scalars(select(TrajectoryRow).where(TrajectoryRow.id.in_(ids)).order_by(*order))
     return list(rows), total or 0

@@ -124,18 +124,21 @@ class StepRow(Row):
     seconds: Mapped[float]
 
 
+def _sorted_by(*columns: str) -> Index:
+    # SQLite takes null for the least value, and PostgreSQL has to be told to.
+    nulls = {name: "NULLS FIRST" for name in columns if name in ("reward", "steps", "cost")}
+    return Index(f"ix_trajectories_by_{columns[0]}", "run_id", "use", *columns, postgresql_ops=nulls)
+
+
 class TrajectoryRow(Row):
     __tablename__ = "trajectories"
     __table_args__ = (
         UniqueConstraint("run_id", "use", "iteration", "policy_id", "task", "seed", "sample"),
-        Index("ix_trajectories_by_id", "run_id", "use", "id"),
-        *(
-            # SQLite takes null for the least value, and PostgreSQL has to be told to.
-            Index(
-                f"ix_trajectories_by_{key}", "run_id", "use", key, "id", postgresql_ops={key: "NULLS FIRST"}
-            )
-            for key in ("reward", "cost", "steps")
-        ),
+        _sorted_by("id"),
+        _sorted_by("reward", "id"),
+        _sorted_by("steps", "id"),
+        _sorted_by("cost", "id", "reward"),  # A range of costs is ranked without reading its rows.
+        _sorted_by("iteration", "reward", "id"),
     )
 
     id: Mapped[int] = mapped_column(primary_key=True)

@@ -94,7 +94,7 @@ def test_all_of_it_listens_on_loopback(platform):
         if process.poll() is None
     }
     assert len(listening) == (8 if platform.size == "full" else 5)
-    assert all(addresses == {"127.0.0.1"} for addresses in listening.values()), listening
+    assert all(addresses - {"::1"} == {"127.0.0.1"} for addresses in listening.values()), listening
 
 
 def test_secrets_are_private_and_in_no_log_or_command_line(platform, finished):

@@ -109,28 +109,17 @@ def upgrade() -> None:
     op.add_column("trajectories", sa.Column("outcome", sa.Boolean(), nullable=True))
     op.add_column("trajectories", sa.Column("reward", sa.Double(), nullable=True))
     op.add_column("trajectories", sa.Column("cost", sa.Double(), nullable=True))
-    op.create_index(
-        "ix_trajectories_by_cost",
-        "trajectories",
-        ["run_id", "use", "cost", "id"],
-        unique=False,
-        postgresql_ops={"cost": "NULLS FIRST"},
-    )
-    op.create_index("ix_trajectories_by_id", "trajectories", ["run_id", "use", "id"], unique=False)
-    op.create_index(
-        "ix_trajectories_by_reward",
-        "trajectories",
-        ["run_id", "use", "reward", "id"],
-        unique=False,
-        postgresql_ops={"reward": "NULLS FIRST"},
-    )
-    op.create_index(
-        "ix_trajectories_by_steps",
-        "trajectories",
-        ["run_id", "use", "steps", "id"],
-        unique=False,
-        postgresql_ops={"steps": "NULLS FIRST"},
-    )
+    for name, columns in {
+        "id": ["id"],
+        "reward": ["reward", "id"],
+        "steps": ["steps", "id"],
+        "cost": ["cost", "id", "reward"],
+        "iteration": ["iteration", "reward", "id"],
+    }.items():
+        nulls = {each: "NULLS FIRST" for each in columns if each in ("reward", "steps", "cost")}
+        op.create_index(
+            f"ix_trajectories_by_{name}", "trajectories", ["run_id", "use", *columns], postgresql_ops=nulls
+        )
     alike = "run_id, use, iteration, policy_id, task, success, collided"
     op.execute(
         f"INSERT INTO tallies ({alike}, count) SELECT {alike}, count(*) FROM trajectories GROUP BY {alike}"
