@@ -1,6 +1,7 @@
 """Runs stored policy versions on starts, in batches."""
 
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 from grape_app.progress import Progress
@@ -13,6 +14,8 @@ from grape_vla.policies.policy import Actor
 from grape_vla.rollout import Attempt, roll_out
 from grape_vla.suites.suite import Suite
 from grape_vla.trajectory import Start
+
+_WRITERS = 4  # Threads, as each write waits for a disk.
 
 
 @dataclass(frozen=True)
@@ -31,7 +34,8 @@ def in_batches(attempts: Sequence[Attempt], suite: Suite) -> Iterator[Sequence[A
 def play(actor: Actor, suite: Suite, blobs: Blobs, batch: Batch, run_id: str) -> list[StoredTrajectory]:
     """Only sampled attempts keep their frames, since only they are trained on."""
     made = roll_out(actor, suite, batch.attempts, batch.attempts[0].sampling_seed is not None)
-    return [put_trajectory(blobs, trajectory, run_id) for trajectory in made]
+    with ThreadPoolExecutor(_WRITERS) as threads:
+        return list(threads.map(lambda trajectory: put_trajectory(blobs, trajectory, run_id), made))
 
 
 def greedy(starts: Sequence[Start]) -> list[Attempt]:

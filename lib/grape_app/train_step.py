@@ -23,7 +23,8 @@ def _encode(bench: Bench, group: tuple[Files, Sequence[StoredTrajectory]]) -> li
     policy, columns = bench.policy(group[0]), []
     for stored in group[1]:
         trajectory = get_trajectory(bench.blobs, stored, with_frames=True)
-        encoded = policy.encode(Observations.of(trajectory)).detach().numpy()
+        with bench.turn(policy):
+            encoded = policy.encode(Observations.of(trajectory)).detach().numpy()
         columns.append((encoded, trajectory.sampled, trajectory.log_probs))
     return [np.concatenate(column) for column in zip(*columns, strict=True)]
 

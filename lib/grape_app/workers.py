@@ -2,7 +2,9 @@
 
 import os
 import signal
+import threading
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from functools import lru_cache, partial
 from typing import Protocol, Self, TypeVar
 
@@ -13,7 +15,7 @@ from grape_store.blobs import Blobs
 from grape_store.checkpoints import Files, get_policy
 from grape_vla.errors import GrapeError
 from grape_vla.policies import LOADERS, Loader
-from grape_vla.policies.policy import Policy
+from grape_vla.policies.policy import Policy, is_thread_safe
 from grape_vla.suites.suite import Suite
 
 Item = TypeVar("Item")
@@ -32,12 +34,17 @@ class Bench:
     def __init__(self, suite: Suite, blobs: Blobs) -> None:
         self.suite, self.blobs = suite, blobs
         self._cached = lru_cache(maxsize=3)(lambda files: get_policy(blobs, dict(files)))
+        self._turns = threading.Lock()
 
     def policy(self, files: Files) -> Policy:
         """Shared, so never to be trained."""
         policy = self._cached(tuple(files.items()))
         policy.action_spec.check_is(self.suite.action_spec)
         return policy
+
+    def turn(self, policy: Policy) -> AbstractContextManager[object]:
+        """To be held around a call of it, where threads share this bench."""
+        return nullcontext() if is_thread_safe(policy) else self._turns
 
 
 class Pool(Protocol):

@@ -61,3 +61,8 @@ class Policy(Actor, Protocol):
 
     def save(self, folder: Path) -> None:
         """Writes a checkpoint into an existing folder, with a `policy.json` that names its `kind`."""
+
+
+def is_thread_safe(policy: Policy) -> bool:
+    """Whether it says, with `thread_safe = True`, that several threads may call it at once."""
+    return getattr(policy, "thread_safe", False) is True

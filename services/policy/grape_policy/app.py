@@ -13,11 +13,13 @@ from grape_app.web.guard import Rules
 from grape_app.web.peers import connect
 from grape_app.web.policy import ActReply, ActRequest, Checked, Checkpoint, Message, Query, Reference
 from grape_app.web.service import make_service, router
+from grape_app.workers import default_count
 from grape_policy import inference
 from grape_policy.batcher import Batcher
-from grape_policy.versions import Versions
+from grape_policy.versions import Version, Versions
 from grape_store.store import found
 from grape_store.tables import EpisodeRow
+from grape_vla.policies.policy import is_thread_safe
 from grape_vla.trajectory import ActionSpec
 
 _RULES = Rules(max_body=256 << 20, for_robots=("/v1/actions", "/v1/episodes"))
@@ -59,21 +61,24 @@ class Outcome(Message):
 
 
 def make_app(settings: Settings) -> FastAPI:
-    store, routes, batcher = connect(settings).store, router(prefix="/v1"), Batcher()
-    versions = Versions(store, settings.max_loaded)
+    store, routes = connect(settings).store, router(prefix="/v1")
+    versions, serial, parallel = Versions(store, settings.max_loaded), Batcher(1), Batcher(default_count())
+
+    def batcher(version: Version) -> Batcher:
+        return parallel if is_thread_safe(version.policy) else serial
 
     @routes.post("/actions")
     async def act(request: ActRequest) -> ActReply:
         version = await versions.get(request.policy)
         if request.action_spec:
             version.policy.action_spec.check_is(request.action_spec)
-        return await batcher.act(version, request)
+        return await batcher(version).act(version, request)
 
     @routes.post("/log-probs")
     async def log_probs(request: LogProbRequest) -> LogProbReply:
         """Of what this or another version sampled."""
         version = await versions.get(request.policy)
-        values = await batcher.run(lambda: inference.log_probs(version, request, request.sampled))
+        values = await batcher(version).run(lambda: inference.log_probs(version, request, request.sampled))
         return LogProbReply(policy=version.id, log_probs=values)
 
     def add(row: EpisodeRow) -> None:
@@ -99,8 +104,7 @@ def make_app(settings: Settings) -> FastAPI:
         """Loads a checkpoint that the API is about to register."""
         return Checked(action_spec=versions.load(checkpoint.files).action_spec)
 
-    app = make_service(
-        "policy", settings, _RULES, lambda: None
-    )  # It serves what is loaded without the store.
+    # Healthy without the store, as it still serves what is loaded.
+    app = make_service("policy", settings, _RULES, lambda: None)
     app.include_router(routes)
     return app

@@ -39,20 +39,22 @@ class _Call:
 
 
 class Batcher:
-    def __init__(self) -> None:
+    def __init__(self, lanes: int) -> None:
+        """`lanes` passes can run at once."""
         self._waiting: deque[_Call] = deque()
-        self._thread = ThreadPoolExecutor(1)  # A policy needn't be safe for threads.
-        self._draining: asyncio.Task[None] | None = None
+        self._threads, self._lanes = ThreadPoolExecutor(lanes), lanes
+        self._draining: list[asyncio.Task[None]] = []
 
     async def run(self, work: Callable[[], Result]) -> Result:
-        return await asyncio.get_running_loop().run_in_executor(self._thread, work)
+        return await asyncio.get_running_loop().run_in_executor(self._threads, work)
 
     async def act(self, version: Version, request: ActRequest) -> ActReply:
         if len(self._waiting) >= MAX_WAITING:
             raise Busy(f"{MAX_WAITING} requests are waiting for the policy service, which is the limit.")
         self._waiting.append(call := _Call(version, request, asyncio.get_running_loop().create_future()))
-        if self._draining is None or self._draining.done():
-            self._draining = asyncio.create_task(self._drain())
+        self._draining = [task for task in self._draining if not task.done()]
+        if len(self._draining) < self._lanes:
+            self._draining.append(asyncio.create_task(self._drain()))
         return await asyncio.shield(call.reply)
 
     async def _drain(self) -> None:

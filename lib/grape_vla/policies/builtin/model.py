@@ -30,6 +30,8 @@ class Manifest(Document):
 
 
 class BuiltinPolicy(nn.Module):
+    thread_safe = True
+
     def __init__(self, manifest: Manifest) -> None:
         super().__init__()
         self.manifest = manifest

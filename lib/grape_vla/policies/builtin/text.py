@@ -1,5 +1,6 @@
 """The frozen, pretrained text encoder."""
 
+import threading
 from collections.abc import Sequence
 from functools import cache, lru_cache
 from typing import Any
@@ -10,6 +11,8 @@ from grape_vla.errors import GrapeError
 
 MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 WIDTH = 384
+
+_IN_USE = threading.Lock()  # Neither loading nor the tokenizer is safe for threads.
 
 
 @cache
@@ -35,8 +38,8 @@ def _encoder() -> tuple[Any, Any]:
 
 @lru_cache(maxsize=4096)
 def _embed(text: str) -> torch.Tensor:
-    tokenizer, model = _encoder()
-    with torch.no_grad():
+    with _IN_USE, torch.no_grad():
+        tokenizer, model = _encoder()
         words = model(**tokenizer(text, truncation=True, return_tensors="pt")).last_hidden_state[0]
     return torch.nn.functional.normalize(words.mean(0), dim=0)
 
