@@ -3,6 +3,7 @@ import threading
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
+import msgpack
 import numpy as np
 import own_environment as rover
 import pytest
@@ -11,7 +12,7 @@ from made_up import rover_policy
 from prometheus_client.parser import text_string_to_metric_families
 
 from grape_app.policies import add_policy
-from grape_app.web.client import Client
+from grape_app.web.client import MSGPACK, Client
 from grape_app.web.policy import RemoteActor, pack
 from grape_vla.policies import BASE
 from grape_vla.policies.policy import Observations
@@ -187,3 +188,29 @@ def test_a_hub_model_is_registered_without_its_code_or_pickles(platform, hub):
         ("http://a/b", "hub_id"),
     ]:
         assert cause in platform.api.post("/policies", json={"hub_id": hub_id}).json()["error"]["message"]
+
+
+@pytest.mark.parametrize(
+    "body", [b"", b"\x91" * 100_000, b"\xdd\xff\xff\xff\xff", b"\x81\x01\x02", b"\xd4\x01\x00"], ids=len
+)
+def test_bad_messagepack_is_refused(service, body):
+    assert service.post("/v1/actions", content=body, headers={"Content-Type": MSGPACK}).status_code == 422
+
+
+@pytest.mark.parametrize(
+    "value", [float("nan"), b"\xff", msgpack.ExtType(1, b""), msgpack.Timestamp(0)], ids=repr
+)
+def test_what_only_messagepack_can_say_is_refused_too(finished, service, value):
+    whole = query(finished["base"], 0, sampled=[[0.0, 0.0]])
+    service.post(
+        "/v1/log-probs", content=msgpack.packb(whole), headers={"Content-Type": MSGPACK}
+    ).raise_for_status()
+    for change in (
+        {"sampled": [value]},
+        {"policy": value},
+        {"observations": [whole["observations"][0] | {"proprio": [value, 0]}]},
+    ):
+        reply = service.post(
+            "/v1/log-probs", content=msgpack.packb(whole | change), headers={"Content-Type": MSGPACK}
+        )
+        assert reply.status_code == 422, change

@@ -19,6 +19,7 @@ STATUSES: dict[type[GrapeError], int] = {
     DiskFull: 507,
 }
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
+MSGPACK = "application/msgpack"
 
 Reply = TypeVar("Reply", bound=BaseModel)
 

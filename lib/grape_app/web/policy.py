@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated, Literal, Self
 
+import msgpack
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, model_validator
 
 from grape_app.deployments import DEFAULT_ALIAS
-from grape_app.web.client import Client
+from grape_app.web.client import MSGPACK, Client
 from grape_vla.policies.policy import Decisions, Observations
 from grape_vla.trajectory import ActionSpec
 
@@ -32,7 +33,7 @@ class Image(Message):
     height: int = Field(ge=1, le=8192)
     width: int = Field(ge=1, le=8192)
     rgb: bytes
-    """Base64 of height × width × 3 bytes, row by row."""
+    """Height × width × 3 bytes, row by row. In JSON, as Base64."""
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:
@@ -172,7 +173,9 @@ class RemoteActor:
             alone=True,
             action_spec=self.action_spec,
         )
-        reply = self.client.call("/v1/actions", request, ActReply)
+        body = msgpack.packb(request.model_dump())
+        answer = self.client.send("POST", "/v1/actions", content=body, headers={"Content-Type": MSGPACK})
+        reply = ActReply.model_validate_json(answer.content)
         for rng, decision in zip(rngs or (), reply.decisions, strict=False):
             set_state(rng, decision.next_seed or "")
         columns = zip(*((each.action, each.sampled, each.log_prob) for each in reply.decisions), strict=True)

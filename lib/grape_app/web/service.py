@@ -2,22 +2,21 @@
 
 import os
 import signal
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable
 from importlib.metadata import version
 from typing import Any, Literal
 
 import uvicorn
-from fastapi import APIRouter, Depends, FastAPI, Request, Response
-from fastapi.routing import APIRoute
+from fastapi import APIRouter, Depends, FastAPI, Response
 from fastapi.security import HTTPBearer
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from pydantic import BaseModel
-from pydantic_core import from_json
 from starlette.exceptions import HTTPException
 
 from grape_app.credentials import Secret
 from grape_app.processes import exit_with
 from grape_app.settings import Settings
+from grape_app.web.bodies import JsonRoute
 from grape_app.web.errors import Problem, answer_errors
 from grape_app.web.guard import Guard, Rules
 from grape_app.web.observer import Observer, log
@@ -31,35 +30,11 @@ class Health(BaseModel):
     service: str
 
 
-class _JsonRequest(Request):
-    async def json(self) -> Any:
-        """Unlike Python's parser, this refuses NaN, half a surrogate pair, and nesting past 200."""
-        try:
-            return from_json((await self.body()).removeprefix(b"\xef\xbb\xbf"), allow_inf_nan=False)
-        except ValueError as error:
-            raise HTTPException(422, f"The body is not valid JSON: {error}.") from None
-
-
-class _JsonRoute(APIRoute):
-    """A body is JSON whatever its header says, as `curl -d` calls it a form."""
-
-    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
-        handle = super().get_route_handler()
-
-        async def as_json(request: Request) -> Response:
-            headers = [header for header in request.scope["headers"] if header[0] != b"content-type"]
-            request.scope["headers"] = [*headers, (b"content-type", b"application/json")]
-            return await handle(_JsonRequest(request.scope, request.receive))
-
-        return as_json
-
-
 def router(**options: Any) -> APIRouter:
     """Its routes are described as needing the token. The guard is what sees to that."""
     errors: dict[int | str, dict[str, Any]] = {"default": {"model": Problem, "description": "An error"}}
-    return APIRouter(
-        route_class=_JsonRoute, responses=errors, **{"dependencies": [Depends(_BEARER)], **options}
-    )
+    usual = {"route_class": JsonRoute, "dependencies": [Depends(_BEARER)]}
+    return APIRouter(responses=errors, **(usual | options))
 
 
 def make_service(

@@ -9,6 +9,7 @@ from pydantic import Field, JsonValue, model_validator
 
 from grape_app.deployments import DEFAULT_ALIAS
 from grape_app.settings import Settings
+from grape_app.web.bodies import BinaryRoute
 from grape_app.web.guard import Rules
 from grape_app.web.peers import connect
 from grape_app.web.policy import ActReply, ActRequest, Checked, Checkpoint, Message, Query, Reference
@@ -61,7 +62,7 @@ class Outcome(Message):
 
 
 def make_app(settings: Settings) -> FastAPI:
-    store, routes = connect(settings).store, router(prefix="/v1")
+    store, routes = connect(settings).store, router(prefix="/v1", route_class=BinaryRoute)
     versions, serial, parallel = Versions(store, settings.max_loaded), Batcher(1), Batcher(default_count())
 
     def batcher(version: Version) -> Batcher:

@@ -20,7 +20,7 @@ from grape_trainer.broker import Broker
 from grape_trainer.polling import Polling
 from grape_trainer.runner import STORE_DOWN, Runner
 
-_SWEEP_EVERY = 0.5
+_SWEEP_EVERY = 1
 
 
 def _keep_doing(work: Callable[[], None], stopping: threading.Event) -> None:

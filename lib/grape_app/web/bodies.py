@@ -1,0 +1,54 @@
+"""Reads requests' bodies."""
+
+from collections.abc import Callable, Coroutine
+from typing import Any
+
+import msgpack
+from fastapi import Request, Response
+from fastapi.routing import APIRoute
+from pydantic_core import from_json
+from starlette.exceptions import HTTPException
+
+from grape_app.web.client import MSGPACK
+
+
+class _JsonRequest(Request):
+    async def json(self) -> Any:
+        """Unlike Python's parser, this refuses NaN, half a surrogate pair, and nesting past 200."""
+        try:
+            return from_json((await self.body()).removeprefix(b"\xef\xbb\xbf"), allow_inf_nan=False)
+        except ValueError as error:
+            raise HTTPException(422, f"The body is not valid JSON: {error}.") from None
+
+
+class _PackedRequest(Request):
+    async def json(self) -> Any:
+        try:
+            return msgpack.unpackb(await self.body())
+        except ValueError as error:
+            raise HTTPException(422, f"The body is not valid MessagePack: {error!r}.") from None
+
+
+class JsonRoute(APIRoute):
+    """A body is JSON whatever its header says, as `curl -d` calls it a form."""
+
+    def reader(self, content_type: str) -> type[Request]:
+        return _JsonRequest
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handle = super().get_route_handler()
+
+        async def as_json(request: Request) -> Response:
+            reader = self.reader(request.headers.get("content-type", ""))
+            headers = [header for header in request.scope["headers"] if header[0] != b"content-type"]
+            request.scope["headers"] = [*headers, (b"content-type", b"application/json")]
+            return await handle(reader(request.scope, request.receive))
+
+        return as_json
+
+
+class BinaryRoute(JsonRoute):
+    """Also takes MessagePack, in which images need no Base64."""
+
+    def reader(self, content_type: str) -> type[Request]:
+        return _PackedRequest if content_type.lower() == MSGPACK else _JsonRequest
