@@ -33,7 +33,7 @@ class Health(BaseModel):
 def router(**options: Any) -> APIRouter:
     """Its routes are described as needing the token. The guard is what sees to that."""
     errors: dict[int | str, dict[str, Any]] = {"default": {"model": Problem, "description": "An error"}}
-    usual = {"route_class": JsonRoute, "dependencies": [Depends(_BEARER)]}
+    usual: dict[str, Any] = {"route_class": JsonRoute, "dependencies": [Depends(_BEARER)]}
     return APIRouter(responses=errors, **(usual | options))
 
 
