@@ -11,11 +11,11 @@ from grape_store.checkpoints import Files
 from grape_store.trajectories import StoredTrajectory, put_trajectory
 from grape_vla.evaluation import Outcome
 from grape_vla.policies.policy import Actor
-from grape_vla.rollout import Attempt, roll_out
+from grape_vla.rollout import Attempt, as_they_end, roll_out
 from grape_vla.suites.suite import Suite
 from grape_vla.trajectory import Start
 
-_WRITERS = 4  # Threads, as each write waits for a disk.
+_WRITERS = 4  # Threads that store finished episodes while the others wait for their actions.
 
 
 @dataclass(frozen=True)
@@ -33,9 +33,10 @@ def in_batches(attempts: Sequence[Attempt], suite: Suite) -> Iterator[Sequence[A
 
 def play(actor: Actor, suite: Suite, blobs: Blobs, batch: Batch, run_id: str) -> list[StoredTrajectory]:
     """Only sampled attempts keep their frames, since only they are trained on."""
-    made = roll_out(actor, suite, batch.attempts, batch.attempts[0].sampling_seed is not None)
+    ending = as_they_end(actor, suite, batch.attempts, batch.attempts[0].sampling_seed is not None)
     with ThreadPoolExecutor(_WRITERS) as threads:
-        return list(threads.map(lambda trajectory: put_trajectory(blobs, trajectory, run_id), made))
+        stored = {index: threads.submit(put_trajectory, blobs, made, run_id) for index, made in ending}
+    return [stored[index].result() for index in sorted(stored)]
 
 
 def greedy(starts: Sequence[Start]) -> list[Attempt]:

@@ -1,6 +1,6 @@
 """Runs a policy in environments, a batch of episodes in step, and records what happens."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -80,7 +80,14 @@ def _images(readings: Sequence[Reading]) -> Frames:
 
 
 def roll_out(policy: Actor, suite: Suite, attempts: Sequence[Attempt], keep_frames: bool) -> list[Trajectory]:
-    """The attempts are all sampled or all greedy. The policy is called once a step for all of them."""
+    made = dict(as_they_end(policy, suite, attempts, keep_frames))
+    return [made[index] for index in range(len(attempts))]
+
+
+def as_they_end(
+    policy: Actor, suite: Suite, attempts: Sequence[Attempt], keep_frames: bool
+) -> Iterator[tuple[int, Trajectory]]:
+    """Each attempt's index and trajectory. They are all sampled or all greedy, and share each policy call."""
     envs = [suite.task(attempt.start.task).make_env(attempt.start.split) for attempt in attempts]
     try:
         if len({id(env.unwrapped) for env in envs}) < len(envs):
@@ -104,7 +111,8 @@ def roll_out(policy: Actor, suite: Suite, attempts: Sequence[Attempt], keep_fram
                 )
             for episode, *decision in zip(live, *columns, strict=True):
                 episode.step(*decision)
-        return [episode.trajectory(keep_frames) for episode in episodes]
+                if episode.over:
+                    yield episodes.index(episode), episode.trajectory(keep_frames)
     finally:
         for env in envs:
             env.close()
