@@ -151,6 +151,7 @@ def under_fire(
                 last = running.api.get(f"/runs/{ids[-1]}") if ids else None
                 if last is not None and not last.is_success:
                     return False
+                assert last is None or last.json()["status"] != "failed", last.json()["error"]
                 if last is None or (last.json()["progress"] or {"phase": "evaluate"})["phase"] == "evaluate":
                     key = {"Idempotency-Key": f"{nonce}-{index}-{len(ids)}"}
                     if not (reply := running.api.post("/runs", json=request, headers=key)).is_success:

@@ -6,8 +6,8 @@ import socket
 import subprocess
 import threading
 import time
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
@@ -66,6 +66,12 @@ class Supervisor:
     def __exit__(self, *_: object) -> None:
         self._stopping.set()
         self._stop_all()
+
+    @contextmanager
+    def holding_off(self) -> Iterator[None]:
+        """Meanwhile, what dies stays down."""
+        with self._changing:
+            yield
 
     def _start(self, program: Program) -> None:
         with (self.logs / f"{program.name}.log").open("ab") as log:

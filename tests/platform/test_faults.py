@@ -1,7 +1,8 @@
-"""The short form of benchmarks/drill.py: each kind of fault once."""
+"""The short form of benchmarks/drill.py, and faults at moments that it seldom hits."""
 
 import random
 import socket
+import time
 from urllib.parse import urlsplit
 
 import drill
@@ -36,3 +37,25 @@ def test_a_request_that_a_stopping_service_cuts_off_is_told_to_try_again(platfor
         assert connection.recv(1000).startswith(b"HTTP/1.1 503")
     stopping.wait()
     wait_for(platform.supervisor.programs["scorer"].is_ready)
+
+
+def test_a_worker_takes_jobs_again_after_one_ended_during_an_outage(platform):
+    endless = platform.rover(training={"max_batches": 10**6, "max_kl": 1e9})
+    run_id = platform.ask("POST", "/runs", endless)["id"]
+    worker, job = wait_for(lambda: (busy := drill.busy_worker(platform)) and busy[1].kind == "train" and busy)
+    down = {"redis", "policy"} & platform.supervisor.processes.keys()
+    with platform.supervisor.holding_off():
+        for name in down:
+            platform.supervisor.processes[name].kill()
+        platform.ask("POST", f"/runs/{run_id}/cancel")
+        wait_for(lambda: not worker.children())
+        time.sleep(1)
+
+    def took_one():
+        run = platform.settled(platform.ask("POST", "/runs", platform.rover(groups=40))["id"])
+        assert run["status"] == "succeeded", run["error"]
+        return job.worker in {
+            each["worker"] for each in platform.ask("GET", f"/runs/{run['id']}/jobs")["items"]
+        }
+
+    wait_for(took_one, 50)

@@ -47,7 +47,7 @@ def make_app(settings: Settings, queues: Collection[Queue] = tuple(Queue)) -> Fa
 
         def sweep() -> None:
             jobs.expire(store)
-            delivery.dispatch()
+            delivery.sweep()
 
         for work in (delivery.consume, sweep):
             threading.Thread(target=_keep_doing, args=(work, runner.stopping), daemon=True).start()

@@ -20,5 +20,5 @@ class Polling:
             else:
                 self._runner.run(job_id)
 
-    def dispatch(self) -> None:
+    def sweep(self) -> None:
         """A row is all that a polling worker needs."""

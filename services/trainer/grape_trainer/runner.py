@@ -70,6 +70,10 @@ class Runner:
         self.stopping = threading.Event()
         self._seconds, self._child, self._busy = lease_seconds, _Child(), threading.Lock()
 
+    @property
+    def is_busy(self) -> bool:
+        return self._busy.locked()
+
     def run(self, job_id: int) -> None:
         with self._busy:
             if self.stopping.is_set() or not (
