@@ -174,6 +174,7 @@ def main() -> None:
                 f"API:    {running.urls['api']}\nRobots: {running.urls['policy']}\n"
                 f"Logs:   {folder / 'logs'}\n"
                 f'Try:    curl -H "Authorization: Bearer {token}" {running.urls["api"]}/api/runs\n'
+                f"CLI:    source {quote(str(folder / 'env'))}; grape --url {running.urls['api']} runs\n"
                 "Ctrl-C stops it. Unfinished runs go on at the next start.",
                 flush=True,
             )
@@ -181,6 +182,7 @@ def main() -> None:
                 signal.pause()
     except (GrapeError, OSError) as error:
         sys.exit(f"Error: {error}")
+    print("Stopped.", file=sys.stderr)
 
 
 if __name__ == "__main__":

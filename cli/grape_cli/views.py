@@ -91,7 +91,7 @@ def alignment(report: Json) -> None:
         say(f"Error:  {report['error']}")
     say(
         f"Policy: {report['policy']}"
-        + " (the base: nothing was promoted)" * (report["policy"] == report["base"])
+        + " (the one it began with: nothing was promoted)" * (report["policy"] == report["base"])
     )
     if report["video"]:
         say(f"Video:  {report['video']}")

@@ -7,7 +7,7 @@ from lzma import LZMAError
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO
-from zipfile import BadZipFile, ZipFile
+from zipfile import BadZipFile, ZipFile, ZipInfo
 
 import httpx2
 
@@ -63,7 +63,7 @@ def zipped(blobs: Blobs, files: Files) -> Iterator[bytes]:
     archive = TemporaryFile()  # noqa: SIM115 (the iterator closes it)
     with ZipFile(archive, "w") as packed:
         for name, key in files.items():
-            packed.writestr(name, blobs.get(key))
+            packed.writestr(ZipInfo(name), blobs.get(key))  # Undated, so that downloads are equal.
     archive.seek(0)
 
     def chunks() -> Iterator[bytes]:

@@ -67,7 +67,9 @@ def _subject(session: Session, run: RunRow, row: TrajectoryRow, label: Label) ->
     if isinstance(label, PairLabel):
         other = found(session, TrajectoryRow, max(label.chosen, label.rejected))
         if other is row or (other.run_id, other.iteration, other.start) != (run.id, row.iteration, row.start):
-            raise GrapeError("A pair is two attempts from one group: the same run, iteration and start.")
+            raise GrapeError(
+                "A pair is two different attempts from one group: the same run, iteration and start."
+            )
         return f"pair {other.id}"
     if isinstance(label, BoundaryLabel):
         names = [stage["name"] for stage in scored.stages]

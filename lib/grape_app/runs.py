@@ -59,11 +59,9 @@ def new_evaluation(
     """Every run has an objective, but an evaluation never applies it."""
     if split not in suite.splits:
         raise GrapeError(unknown("split", split, suite.splits))
-    if against and against.id == policy.id:
-        raise GrapeError(f"Both sides are {policy.id}. Leave `against` out to measure one policy.")
     objective = load_objective(DEFAULT)
     run = _checked("eval", config, objective, suite, against or policy, policy)
-    run.evaluation_only, run.split = True, split
+    run.evaluation_only, run.paired, run.split = True, against is not None, split
     return run, objective
 
 

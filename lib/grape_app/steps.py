@@ -71,7 +71,7 @@ def _evaluate(context: Context, step: Step) -> Done:
     run = context.run
     head, base = _outcomes(context, run.head_id), _outcomes(context, run.base_id)
     if run.evaluation_only:
-        return Done(metrics(head) if run.head_id == run.base_id else compare(head, base))
+        return Done(compare(head, base) if run.paired else metrics(head))
     return Done(compare(head, base), evaluations={run.head_id: metrics(head), run.base_id: metrics(base)})
 
 

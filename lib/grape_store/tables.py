@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from enum import StrEnum
 from typing import Any
 
-from sqlalchemy import JSON, BigInteger, DateTime, ForeignKey, Index, MetaData, UniqueConstraint, false
+from sqlalchemy import JSON, BigInteger, DateTime, ForeignKey, Index, MetaData, UniqueConstraint, false, true
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
 from grape_store.trajectories import StoredTrajectory
@@ -96,6 +96,8 @@ class RunRow(Row):
     base_id: Mapped[str] = mapped_column(ForeignKey("policy_versions.id"))
     head_id: Mapped[str] = mapped_column(ForeignKey("policy_versions.id"))
     evaluation_only: Mapped[bool] = mapped_column(server_default=false(), default=False)
+    paired: Mapped[bool] = mapped_column(server_default=true(), default=True)
+    """False if only the head is to be measured."""
     split: Mapped[str] = mapped_column(server_default=IN_DOMAIN, default=IN_DOMAIN)
     """Of the final evaluation."""
     as_jobs: Mapped[bool] = mapped_column(server_default=false(), default=False)

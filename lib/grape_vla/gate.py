@@ -30,7 +30,7 @@ def decide(
     """
     measure = rate_difference(preferences)
     assert measure.value is not None and measure.low is not None and measure.high is not None
-    tally = f"preferred on {preferences.count(1)} starts, its parent on {preferences.count(-1)}"
+    tally = f"preferred on {preferences.count(1)} of the starts, its parent on {preferences.count(-1)}"
     doubts = [(measure.high < 0, tally)] if measure.value < 0 else []
     for name, other in (("parent", parent), ("base", base)):
         changes: dict[str, list[int]] = {}

@@ -88,6 +88,6 @@ def test_the_command_drives_a_platform_and_leaves_the_local_store_alone(
 
 def test_the_command_names_a_wrong_token_and_keeps_its_own_from_other_machines(grape, monkeypatch):
     monkeypatch.setenv("GRAPE_TOKEN", "wrong")
-    assert "Bearer TOKEN" in grape("runs", fails=True)
+    assert "not this platform's token" in grape("runs", fails=True)
     monkeypatch.delenv("GRAPE_TOKEN")
     assert "Set GRAPE_TOKEN" in grape("--url", "http://grape.invalid", "runs", fails=True)

@@ -100,6 +100,17 @@ def test_an_evaluation_repeats_a_runs_own(platform, finished):
     assert evaluation["id"] not in [run["id"] for run in platform.ask("GET", "/runs")["items"]]
 
 
+def test_a_policy_can_be_measured_alone_or_against_itself(platform, finished):
+    request = {"policy": finished["base"], "suite": "rover", "episodes": 8}
+    alone, twice = (
+        platform.settled(platform.ask("POST", "/evaluations", request | {"against": against})["id"])
+        for against in (None, finished["base"])
+    )
+    assert (alone["against"], alone["difference"]) == (None, None)
+    assert (twice["against"], twice["difference"]["success_rate"]["value"]) == (finished["base"], 0)
+    assert alone["metrics"]["success_rate"] == twice["metrics"]["success_rate"]
+
+
 def test_deleting_a_run_takes_only_what_nothing_else_uses(platform, finished):
     kept = fingerprint(platform.store, finished["id"])
     twin = platform.settled(launch(platform, iterations=2))  # All its blobs have the same content.

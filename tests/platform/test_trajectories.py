@@ -47,6 +47,10 @@ def test_a_video_has_every_step_and_answers_ranges(platform, finished, use, extr
     url = platform.urls["api"] + trajectory["video"]
     part, whole = platform.api.get(url, headers={"Range": "bytes=10-99"}), platform.api.get(url)
     assert (part.status_code, part.content) == (206, whole.content[10:100])
+    for bad in ("bytes=50-10", "bytes=99999999-"):
+        refused = platform.api.get(url, headers={"Range": bad})
+        assert (refused.status_code, refused.json()["error"]["code"]) == (416, "invalid")
+        assert refused.headers["content-range"] == f"bytes */{len(whole.content)}"
     assert whole.headers["content-type"] == "video/mp4"
     with av.open(io.BytesIO(whole.content)) as video:
         assert len(list(video.decode(video=0))) == trajectory["steps"] + extra
@@ -99,3 +103,26 @@ def test_each_edit_of_an_objective_is_a_version(platform):
         )
         assert reply.status_code == status
     assert platform.ask("GET", "/objectives/slow") == second
+
+
+def test_a_filter_takes_any_name_of_a_policy(platform, finished):
+    by_id, by_run = (
+        listed(platform, finished, use="evaluation", policy=finished[key]) for key in ("policy", "id")
+    )
+    assert (by_run, by_run["total"]) == (by_id, 8)
+
+
+@pytest.mark.parametrize(
+    ("ending", "status", "cause"),
+    [
+        ("/trajectories?sucess=true", 422, "Did you mean 'success'"),
+        ("/trajectories?page=2", 422, "offset, limit"),
+        ("/trajectories?policy=nope", 404, "Unknown policy"),
+        ("/trajectories/", 404, "no route GET"),
+        ("/cancel", 405, "no route GET"),
+    ],
+)
+def test_a_slip_in_a_url_is_never_answered_with_data(platform, finished, ending, status, cause):
+    reply = platform.api.get(f"/runs/{finished['id']}{ending}")
+    assert reply.status_code == status
+    assert cause in reply.json()["error"]["message"]

@@ -1,6 +1,7 @@
 """Every error leaves a service in one shape."""
 
 from collections.abc import Mapping
+from typing import Any
 
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
@@ -24,6 +25,12 @@ _CODES = {
     503: "unavailable",
     507: "disk_full",
 }
+_REASONS = {
+    "missing": "is missing",
+    "extra_forbidden": "is not a field of this request",
+    "tuple_type": "should be a list",
+    "union_tag_not_found": "needs a `kind`",
+}
 
 
 class Fault(BaseModel):
@@ -41,20 +48,25 @@ def problem(status: int, message: str, headers: Mapping[str, str] | None = None)
     return JSONResponse(body, status, {**usual.get(status, {}), **(headers or {})})
 
 
+def _explain(fault: Mapping[str, Any]) -> str:
+    place = ".".join(map(str, fault["loc"][1:] or fault["loc"]))
+    return f"{place}: {_REASONS.get(fault['type']) or fault['msg'].removeprefix('Value error, ')}"
+
+
 async def _answer(request: Request, error: Exception) -> JSONResponse:
     error = with_full_disk_named(error)
     if isinstance(error, GrapeError):
         return problem(next(STATUSES[kind] for kind in type(error).mro() if kind in STATUSES), str(error))
     if isinstance(error, HTTPException):
-        return problem(error.status_code, error.detail, error.headers)
+        message = error.detail
+        if error.status_code in (404, 405):
+            message = (
+                f"{request.app.title} has no route {request.method} {request.scope['path']}. "
+                f"{request.app.openapi_url} lists those that it has."
+            )
+        return problem(error.status_code, message, error.headers)
     if isinstance(error, RequestValidationError):
-        faults = (
-            ".".join(map(str, fault["loc"][1:] or fault["loc"]))
-            + ": "
-            + fault["msg"].removeprefix("Value error, ")
-            for fault in error.errors()[:10]
-        )
-        return problem(422, "; ".join(faults))
+        return problem(422, "; ".join(map(_explain, error.errors()[:10])))
     if isinstance(error, IntegrityError):
         return problem(409, "Another request changed the same records. Try again.")
     return problem(500, f"Something went wrong in {request.app.title}. Its log has the cause.")

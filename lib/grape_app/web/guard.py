@@ -97,4 +97,7 @@ class Guard:
             name, value = session_cookie(self.token)
             if _same(request.cookies.get(name, ""), value):
                 return None
-        return HTTPException(401, "Send the header `Authorization: Bearer TOKEN`. `grape token` prints it.")
+        fault = (
+            "That is not this platform's token" if given else "Send the header `Authorization: Bearer TOKEN`"
+        )
+        return HTTPException(401, f"{fault}. `grape token` prints it, when run with the services' settings.")

@@ -16,10 +16,10 @@ from starlette.exceptions import HTTPException
 from grape_app.credentials import Secret
 from grape_app.processes import exit_with
 from grape_app.settings import Settings
-from grape_app.web.bodies import JsonRoute
 from grape_app.web.errors import Problem, answer_errors
 from grape_app.web.guard import Guard, Rules
 from grape_app.web.observer import Observer, log
+from grape_app.web.routing import JsonRoute
 from grape_vla.errors import GrapeError
 
 _BEARER = HTTPBearer(auto_error=False)
@@ -47,6 +47,7 @@ def make_service(
         openapi_url=f"{prefix}/openapi.json",
         docs_url=None,
         redoc_url=None,
+        redirect_slashes=False,  # curl would take the empty redirect for success.
         generate_unique_id_function=lambda route: route.name,
         **options,
     )

@@ -104,7 +104,7 @@ def describe_evaluation(store: Store, row: RunRow) -> Evaluation:
     report = reports.report(store, row)
     own = {
         "id": row.id,
-        "against": None if row.base_id == row.head_id else row.base_id,
+        "against": row.base_id if row.paired else None,
         "split": row.split,
         "metrics": report["after"],
         "against_metrics": report["before"],

@@ -9,10 +9,10 @@ from pydantic import Field, JsonValue, model_validator
 
 from grape_app.deployments import DEFAULT_ALIAS
 from grape_app.settings import Settings
-from grape_app.web.bodies import BinaryRoute
 from grape_app.web.guard import Rules
 from grape_app.web.peers import connect
 from grape_app.web.policy import ActReply, ActRequest, Checked, Checkpoint, Message, Query, Reference
+from grape_app.web.routing import BinaryRoute
 from grape_app.web.service import make_service, router
 from grape_app.workers import default_count
 from grape_policy import inference

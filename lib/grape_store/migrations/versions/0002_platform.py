@@ -100,6 +100,7 @@ def upgrade() -> None:
     op.add_column(
         "runs", sa.Column("evaluation_only", sa.Boolean(), server_default=sa.false(), nullable=False)
     )
+    op.add_column("runs", sa.Column("paired", sa.Boolean(), server_default=sa.true(), nullable=False))
     op.add_column("runs", sa.Column("split", sa.String(), server_default="in-domain", nullable=False))
     op.add_column("runs", sa.Column("as_jobs", sa.Boolean(), server_default=sa.false(), nullable=False))
     op.add_column("runs", sa.Column("reviewed", sa.Integer(), nullable=True))

@@ -20,6 +20,7 @@ from grape_app.web.service import router
 from grape_store.checkpoints import put_folder
 from grape_store.tables import DeploymentRow, EpisodeRow, PolicyRow
 from grape_vla.documents import Document
+from grape_vla.errors import NotFound
 from grape_vla.trajectory import ActionSpec
 
 routes = router(prefix="/api", tags=["policies"])
@@ -151,6 +152,8 @@ def list_deployments(platform: Platform, alias: str, window: Paging) -> Page[Dep
     """The newest first."""
     query = select(DeploymentRow).filter_by(alias=alias).order_by(DeploymentRow.id.desc())
     rows, total = window.rows(platform.store, query)
+    if not total:
+        raise NotFound(f"Nothing is deployed as {alias!r}.")
     items = [
         Deployment(
             alias=row.alias,

@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session
 from grape_api.drafts import NameOrDraft, objective_in
 from grape_api.parameters import MAX_INTEGER, Iteration, NamedRun, Page, Paging, Platform, check_task, given
 from grape_app import ranking
+from grape_app.policies import find_policy
 from grape_app.web.service import router
 from grape_store import listing
 from grape_store.tables import ScoreRow, TrajectoryRow, Use
@@ -100,7 +101,7 @@ def list_trajectories(
     iteration: Iteration = None,
     task: str | None = None,
     start: Annotated[int | None, Query(ge=0, lt=2**63, description="A scene's seed.")] = None,
-    policy: Annotated[str | None, Query(description="A version's id.")] = None,
+    policy: Annotated[str | None, Query(description="The version that made it, named in any way.")] = None,
     success: bool | None = None,
     collided: bool | None = None,
     min_cost: Bound = None,
@@ -109,7 +110,8 @@ def list_trajectories(
 ) -> Page[Trajectory]:
     check_task(run, task)
     use = use or (Use.EVALUATION if run.evaluation_only else Use.TRAINING)
-    equal = given(run_id=run.id, use=use, iteration=iteration, task=task, seed=start, policy_id=policy)
+    version = None if policy is None else find_policy(platform.store, policy).id
+    equal = given(run_id=run.id, use=use, iteration=iteration, task=task, seed=start, policy_id=version)
     equal |= given(success=success, collided=collided)
     with platform.store.reading() as session:
         rows, total = listing.page(session, equal, (min_cost, max_cost), sort, window.offset, window.limit)

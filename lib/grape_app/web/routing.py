@@ -1,15 +1,17 @@
-"""Reads requests' bodies."""
+"""How routes read a request's body and query."""
 
 from collections.abc import Callable, Coroutine
 from typing import Any
 
 import msgpack
 from fastapi import Request, Response
+from fastapi.dependencies.models import Dependant
 from fastapi.routing import APIRoute
 from pydantic_core import from_json
 from starlette.exceptions import HTTPException
 
 from grape_app.web.client import MSGPACK
+from grape_vla.errors import GrapeError, unknown
 
 
 class _JsonRequest(Request):
@@ -29,6 +31,11 @@ class _PackedRequest(Request):
             raise HTTPException(422, f"The body is not valid MessagePack: {error!r}.") from None
 
 
+def _query_names(dependant: Dependant) -> list[str]:
+    inner = (name for each in dependant.dependencies for name in _query_names(each))
+    return [*(field.alias for field in dependant.query_params), *inner]
+
+
 class JsonRoute(APIRoute):
     """A body is JSON whatever its header says, as `curl -d` calls it a form."""
 
@@ -36,9 +43,12 @@ class JsonRoute(APIRoute):
         return _JsonRequest
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
-        handle = super().get_route_handler()
+        handle, known = super().get_route_handler(), _query_names(self.dependant)
 
         async def as_json(request: Request) -> Response:
+            for name in request.query_params:
+                if name not in known:  # Ignored, a misspelt filter would pass for one that matched all.
+                    raise GrapeError(unknown("query parameter", name, known))
             reader = self.reader(request.headers.get("content-type", ""))
             headers = [header for header in request.scope["headers"] if header[0] != b"content-type"]
             request.scope["headers"] = [*headers, (b"content-type", b"application/json")]

@@ -1,4 +1,7 @@
-"""Schemathesis, from each service's own description. Real ids are mixed in, to get past the lookups."""
+"""Schemathesis, from each service's own description. Real ids are mixed in, to get past the lookups.
+
+It changes any run that it can list, so this file's name sorts last.
+"""
 
 import os
 import subprocess
