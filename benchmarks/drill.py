@@ -2,7 +2,7 @@
 
     python benchmarks/drill.py [--size full|embedded] [--faults 30] [--seed S]
 
-It takes about a quarter of an hour. The full disk is a tmpfs, so that part needs root.
+It takes about 12 minutes. The full disk is a tmpfs, so that part needs root.
 """
 
 import argparse
