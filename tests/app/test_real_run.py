@@ -70,7 +70,10 @@ def test_stored_actions_replay_to_the_same_pixels_and_outcome(report, store):
 
 
 def test_each_iteration_trains_on_fresh_starts_that_are_never_evaluated(report, store):
-    training, final = ({row.seed for row in store.trajectories(report["run"], use)} for use in Use)
+    uses = (Use.TRAINING, Use.PROMOTION, Use.EVALUATION)
+    training, gated, final = ({row.seed for row in store.trajectories(report["run"], use)} for use in uses)
+    assert gated
+    assert not gated & (training | final)
     assert (len(training), len(final)) == (3 * 48, 120)
     assert not training & final
 
