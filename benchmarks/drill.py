@@ -39,6 +39,7 @@ TABLETOP = {
     "groups": 12,
     "episodes": 48,
 }
+ENDLESS: Json = {"training": {"max_batches": 10**6, "max_kl": 1e9}}
 ONE_OFFS = ("empty redis", "freeze a worker")
 
 
@@ -213,7 +214,7 @@ def drill(size: str, count: int, seed: int) -> None:
 
 def time_a_cancel(running: Platform, phase: str) -> float:
     """Seconds until the platform's processes together use under a fifth of a core, and stay there."""
-    endless = {"groups": 100} if phase == "rollout" else {"training": {"max_batches": 10**6, "max_kl": 1e9}}
+    endless = {"groups": 100} if phase == "rollout" else ENDLESS
     run_id = running.ask("POST", "/runs", TABLETOP | endless)["id"]
     wait_for(lambda: running.ask("GET", f"/runs/{run_id}")["progress"]["phase"] == phase)
     time.sleep(15)

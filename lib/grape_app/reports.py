@@ -1,7 +1,7 @@
 """What users are told about runs."""
 
 from collections.abc import Sequence
-from datetime import UTC, datetime
+from datetime import datetime
 from pathlib import Path
 
 from sqlalchemy import func, select
@@ -10,15 +10,12 @@ from sqlalchemy.orm import Session
 from grape_app.context import title
 from grape_app.runs import waiting
 from grape_store.store import Store, found, steps_of
-from grape_store.tables import JobRow, Json, ObjectiveRow, RunRow, Status, StepRow
+from grape_store.tables import JobRow, Json, ObjectiveRow, RunRow, Status, StepRow, in_utc
 from grape_vla.loop import Kind, Step
 
 
 def timestamp(moment: datetime) -> str:
-    """SQLite keeps no time zone, and PostgreSQL answers in its own."""
-    return (moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)).isoformat(
-        timespec="seconds"
-    )
+    return in_utc(moment).isoformat(timespec="seconds")
 
 
 def iterations(steps: Sequence[StepRow]) -> list[Json]:

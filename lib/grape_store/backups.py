@@ -1,7 +1,7 @@
 """A backup of either size is an embedded store. It opens as it is, and restores to either size."""
 
 import shutil
-from datetime import UTC, datetime
+from datetime import datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -9,14 +9,12 @@ from sqlalchemy import insert, select
 
 from grape_store.blobs import FolderBlobs, owner_of
 from grape_store.store import Store, named_blobs
-from grape_store.tables import PolicyRow, Row, RunRow
+from grape_store.tables import PolicyRow, Row, RunRow, in_utc
 from grape_vla.errors import GrapeError
 
 
-def _in_utc(value: object) -> object:
-    if isinstance(value, datetime):
-        return value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC)
-    return value
+def _portable(value: object) -> object:
+    return in_utc(value) if isinstance(value, datetime) else value
 
 
 def _copy_rows(source: Store, target: Store) -> None:
@@ -27,7 +25,7 @@ def _copy_rows(source: Store, target: Store) -> None:
                 query = query.order_by(PolicyRow.created_at)  # Parents first.
             for rows in reading.execute(query.execution_options(yield_per=2000)).mappings().partitions():
                 writing.execute(
-                    insert(table), [{name: _in_utc(value) for name, value in row.items()} for row in rows]
+                    insert(table), [{name: _portable(value) for name, value in row.items()} for row in rows]
                 )
             target.database.continue_ids(writing, table)
 

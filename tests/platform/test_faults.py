@@ -40,7 +40,7 @@ def test_a_request_that_a_stopping_service_cuts_off_is_told_to_try_again(platfor
 
 
 def test_a_worker_takes_jobs_again_after_one_ended_during_an_outage(platform):
-    endless = platform.rover(training={"max_batches": 10**6, "max_kl": 1e9})
+    endless = platform.rover(**drill.ENDLESS)
     run_id = platform.ask("POST", "/runs", endless)["id"]
     worker, job = wait_for(lambda: (busy := drill.busy_worker(platform)) and busy[1].kind == "train" and busy)
     down = {"redis", "policy"} & platform.supervisor.processes.keys()

@@ -3,14 +3,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 import pytest
-from drill import busy_worker, fingerprint
+from drill import ENDLESS, busy_worker, fingerprint
 from harness import wait_for
 from made_up import align_rover, weights
 
 from grape_app import control
 from grape_store.store import Store
-
-ENDLESS = {"training": {"max_batches": 10**6, "max_kl": 1e9}}
 
 
 def launch(platform, **settings):
