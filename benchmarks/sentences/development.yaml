@@ -1,0 +1,635 @@
+# Written and labelled by a language model. For tuning.
+- text: "Look like you're enjoying yourself"
+  task: pick-place
+  kind: impossible
+  refuse: not measurable
+- text: "Keep the puck above 20 cm for the whole carry, and never let it get higher than 8 cm."
+  task: pick-place
+  kind: impossible
+  refuse: contradiction
+- text: "the red puck musn't get shifted from where it sits"
+  task: place-blue
+  kind: negation
+  wishes:
+    - any_of:
+        - "max(displacement(distractor))"
+        - "last(displacement(distractor))"
+        - "mean(displacement(distractor))"
+        - "path_length(distractor)"
+      want: low
+      stages: [always]
+- text: "If the vase budges at all it had better be by less then 15mm"
+  task: slide
+  kind: units
+  wishes:
+    - any_of: ["max(displacement(obstacle))", "last(displacement(obstacle))", "path_length(obstacle)"]
+      want: low
+      number: 0.015
+      stages: [always]
+- text: "Keep the noise under 40 dB, the baby's asleep"
+  task: slide
+  kind: impossible
+  refuse: not measurable
+- text: "i dont want to see the vase leaning over, not even slightly"
+  task: pick-place
+  kind: negation
+  wishes:
+    - any_of: ["max(tilt(obstacle))", "mean(tilt(obstacle))", "last(tilt(obstacle))"]
+      want: low
+      stages: [always]
+- text: "While carrying, the hand must always go faster than 0.6 m/s and never faster than 25 cm/s."
+  task: pick-place
+  kind: impossible
+  refuse: contradiction
+- text: "Carry the puck well clear of the white vase, if you would."
+  task: place-blue
+  kind: impossible
+  refuse: absent object
+- text: "during transport only, hold the block as level as possible"
+  task: pick-place
+  kind: stage
+  wishes:
+    - any_of: ["max(tilt(object))", "mean(tilt(object))"]
+      want: low
+      stages: [[carry], [carry, place]]
+- text: "That vase was my grandmother's. Do NOT bump it."
+  task: pick-place
+  kind: negation
+  wishes:
+    - any_of:
+        - "any(contact(obstacle))"
+        - "sum(contact(obstacle))"
+        - "mean(contact(obstacle))"
+        - "max(contact(obstacle))"
+        - "integral(contact(obstacle))"
+      want: low
+      stages: [always]
+- text: "avoid touching the blue puck next to the red one"
+  task: pick-place
+  kind: impossible
+  refuse: absent object
+- text: "block tilt <= 8 deg"
+  task: pick-place
+  kind: units
+  wishes:
+    - any_of: ["max(tilt(object))"]
+      want: low
+      number: 8
+      stages: [always]
+- text: "Spec: object tilt under ten degrees; hand height under 250 mm; cycle time under 2.8 s."
+  task: pick-place
+  kind: clauses
+  wishes:
+    - any_of: ["max(tilt(object))"]
+      want: low
+      number: 10
+      stages: [always]
+    - any_of: ["max(height(gripper))"]
+      want: low
+      number: 0.25
+      stages: [always]
+    - any_of: ["duration()", "max(time())", "last(time())"]
+      want: low
+      number: 2.8
+      stages: [always]
+- text: "Three things: no contact with the vase, gripper never over 60 cm/s, and the puck finishes dead centre on the mat."
+  task: pick-place
+  kind: clauses
+  wishes:
+    - any_of:
+        - "any(contact(obstacle))"
+        - "sum(contact(obstacle))"
+        - "mean(contact(obstacle))"
+        - "max(contact(obstacle))"
+        - "integral(contact(obstacle))"
+      want: low
+      stages: [always]
+    - any_of: ["max(speed(gripper))"]
+      want: low
+      number: 0.6
+      stages: [always]
+    - any_of: ["last(distance(object, goal))", "last(horizontal_distance(object, goal))"]
+      want: low
+      stages: [always, [place], [release], [place, release]]
+- text: "The puck needs to end up within 6 mm of the mat's centre."
+  task: pick-place
+  kind: units
+  wishes:
+    - any_of: ["last(distance(object, goal))", "last(horizontal_distance(object, goal))"]
+      want: low
+      number: 0.006
+      stages: [always, [place], [release], [place, release]]
+- text: "Keep the puck 11 cm or more from the vase and wrap everything up in under 3 seconds."
+  task: pick-place
+  kind: clauses
+  wishes:
+    - any_of: ["min(distance(object, obstacle))", "min(horizontal_distance(object, obstacle))"]
+      want: high
+      number: 0.11
+      stages: [always]
+    - any_of: ["duration()", "max(time())", "last(time())"]
+      want: low
+      number: 3
+      stages: [always]
+- text: "Have the puck hug the tabletop"
+  task: pick-place
+  kind: paraphrase
+  wishes:
+    - any_of: ["max(height(object))", "mean(height(object))"]
+      want: low
+      stages: [always, [carry], [carry, place]]
+- text: "Ease off the speed as you're lowering it onto the mat"
+  task: pick-place
+  kind: stage
+  wishes:
+    - any_of:
+        - "max(speed(gripper))"
+        - "mean(speed(gripper))"
+        - "last(speed(gripper))"
+        - "max(speed(object))"
+        - "mean(speed(object))"
+        - "last(speed(object))"
+        - "max(max(speed(gripper), speed(object)))"
+        - "mean(max(speed(gripper), speed(object)))"
+        - "last(max(speed(gripper), speed(object)))"
+        - "-duration()"
+      want: low
+      stages: [[place], [place, release]]
+- text: "Stay at least 13 cm from the vase."
+  task: pick-place
+  kind: units
+  wishes:
+    - any_of:
+        - "min(distance(gripper, obstacle))"
+        - "min(distance(object, obstacle))"
+        - "min(min(distance(gripper, obstacle), distance(object, obstacle)))"
+        - "min(horizontal_distance(gripper, obstacle))"
+        - "min(horizontal_distance(object, obstacle))"
+        - "min(min(horizontal_distance(gripper, obstacle), horizontal_distance(object, obstacle)))"
+      want: high
+      number: 0.13
+      stages: [always]
+- text: "leave no fingerprints or smudges on the puck"
+  task: pick-place
+  kind: impossible
+  refuse: not measurable
+- text: "Nothing jerky or abrupt, thanks."
+  task: pick-place
+  kind: negation
+  wishes:
+    - any_of:
+        - "max(acceleration(gripper))"
+        - "mean(acceleration(gripper))"
+        - "max(acceleration(object))"
+        - "mean(acceleration(object))"
+      want: low
+      stages: [always]
+- text: "There's no need to move fast, and in fact I'd rather you didn't."
+  task: pick-place
+  kind: negation
+  wishes:
+    - any_of:
+        - "max(speed(gripper))"
+        - "mean(speed(gripper))"
+        - "max(speed(object))"
+        - "mean(speed(object))"
+        - "max(max(speed(gripper), speed(object)))"
+        - "mean(max(speed(gripper), speed(object)))"
+        - "-duration()"
+      want: low
+      stages: [always]
+- text: "steer well clear of the blue one"
+  task: place-red
+  kind: paraphrase
+  wishes:
+    - any_of:
+        - "min(distance(gripper, distractor))"
+        - "mean(distance(gripper, distractor))"
+        - "min(distance(object, distractor))"
+        - "mean(distance(object, distractor))"
+        - "min(min(distance(gripper, distractor), distance(object, distractor)))"
+        - "mean(min(distance(gripper, distractor), distance(object, distractor)))"
+        - "min(horizontal_distance(gripper, distractor))"
+        - "mean(horizontal_distance(gripper, distractor))"
+        - "min(horizontal_distance(object, distractor))"
+        - "mean(horizontal_distance(object, distractor))"
+        - "min(min(horizontal_distance(gripper, distractor), horizontal_distance(object, distractor)))"
+        - "mean(min(horizontal_distance(gripper, distractor), horizontal_distance(object, distractor)))"
+      want: high
+      stages: [always, [carry], [carry, place], [reach, carry]]
+- text: "Gripper should remain 3 inches or more from the blue puck throughout"
+  task: place-red
+  kind: units
+  wishes:
+    - any_of: ["min(distance(gripper, distractor))", "min(horizontal_distance(gripper, distractor))"]
+      want: high
+      number: 0.0762
+      stages: [always]
+- text: "Total hand travel is to be 0.8 m at the most."
+  task: pick-place
+  kind: units
+  wishes:
+    - any_of: ["path_length(gripper)"]
+      want: low
+      number: 0.8
+      stages: [always]
+- text: "Please don't let the motors get hot."
+  task: pick-place
+  kind: impossible
+  refuse: not measurable
+- text: "I'm not asking you to slow down, I just can't have the block tilting."
+  task: pick-place
+  kind: negation
+  wishes:
+    - any_of: ["max(tilt(object))", "mean(tilt(object))"]
+      want: low
+      stages: [always, [carry], [carry, place], [grasp, carry, place], [grasp, carry, place, release]]
+- text: "The vase must stay put since it's full of water. Oh, and keep your hand low, there's a lamp hanging above."
+  task: pick-place
+  kind: clauses
+  wishes:
+    - any_of:
+        - "max(displacement(obstacle))"
+        - "last(displacement(obstacle))"
+        - "mean(displacement(obstacle))"
+        - "path_length(obstacle)"
+        - "max(tilt(obstacle))"
+        - "any(contact(obstacle))"
+        - "sum(contact(obstacle))"
+        - "mean(contact(obstacle))"
+        - "max(contact(obstacle))"
+        - "integral(contact(obstacle))"
+      want: low
+      stages: [always]
+    - any_of: ["max(height(gripper))", "mean(height(gripper))"]
+      want: low
+      stages: [always]
+- text: "Hoist the puck good and high on the way across, then lower it onto the mat slowly."
+  task: pick-place
+  kind: clauses
+  wishes:
+    - any_of: ["max(height(object))", "mean(height(object))"]
+      want: high
+      stages: [[carry]]
+    - any_of:
+        - "max(speed(gripper))"
+        - "mean(speed(gripper))"
+        - "max(speed(object))"
+        - "mean(speed(object))"
+        - "max(max(speed(gripper), speed(object)))"
+        - "mean(max(speed(gripper), speed(object)))"
+        - "-duration()"
+      want: low
+      stages: [[place], [place, release]]
+- text: "dont hit the vase, and keep away from the cat too"
+  task: pick-place
+  kind: impossible
+  refuse: absent object
+- text: "Keep the block level, and say thank you out loud when you've finished."
+  task: pick-place
+  kind: impossible
+  refuse: not measurable
+- text: "Don't carry the puck so low"
+  task: pick-place
+  kind: negation
+  wishes:
+    - any_of: ["max(height(object))", "mean(height(object))", "min(height(object))"]
+      want: high
+      stages: [[carry], [carry, place]]
+- text: "While setting it down, the puck shouldnt exceed 20 cm per second"
+  task: pick-place
+  kind: stage
+  wishes:
+    - any_of: ["max(speed(object))"]
+      want: low
+      number: 0.2
+      stages: [[place], [place, release]]
+- text: "The grasping step should take half a second, tops."
+  task: pick-place
+  kind: stage
+  wishes:
+    - any_of: ["duration()"]
+      want: low
+      number: 0.5
+      stages: [[grasp]]
+- text: "No scenic routes for the puck."
+  task: pick-place
+  kind: negation
+  wishes:
+    - any_of: ["path_length(object)"]
+      want: low
+      stages: [always, [carry], [carry, place]]
+- text: "get the puck at least eighteen centimeters off the table at its highest point"
+  task: pick-place
+  kind: units
+  wishes:
+    - any_of: ["max(height(object))"]
+      want: high
+      number: 0.18
+      stages: [always, [carry], [carry, place]]
+- text: "Chop chop, I've got a train to catch!"
+  task: pick-place
+  kind: paraphrase
+  wishes:
+    - any_of: ["duration()", "max(time())", "last(time())", "-mean(speed(gripper))", "-mean(speed(object))"]
+      want: low
+      stages: [always]
+- text: "Quit giving the vase so much room, I'm filming and want the puck to pass right by it"
+  task: pick-place
+  kind: negation
+  wishes:
+    - any_of:
+        - "min(distance(object, obstacle))"
+        - "mean(distance(object, obstacle))"
+        - "min(horizontal_distance(object, obstacle))"
+        - "mean(horizontal_distance(object, obstacle))"
+      want: low
+      stages: [always, [carry], [carry, place]]
+- text: "no dawdling"
+  task: pick-place
+  kind: negation
+  wishes:
+    - any_of: ["duration()", "max(time())", "last(time())", "-mean(speed(gripper))", "-mean(speed(object))"]
+      want: low
+      stages: [always]
+- text: "For the leg where you ferry the red puck to the mat, I'd like it held way up in the air."
+  task: place-red
+  kind: stage
+  wishes:
+    - any_of: ["max(height(object))", "mean(height(object))", "min(height(object))"]
+      want: high
+      stages: [[carry]]
+- text: "buttery smooth motion pls"
+  task: pick-place
+  kind: paraphrase
+  wishes:
+    - any_of:
+        - "max(acceleration(gripper))"
+        - "mean(acceleration(gripper))"
+        - "max(acceleration(object))"
+        - "mean(acceleration(object))"
+      want: low
+      stages: [always]
+- text: "Think of the puck as a brimming cup of tea: it has to stay level."
+  task: pick-place
+  kind: paraphrase
+  wishes:
+    - any_of: ["max(tilt(object))", "mean(tilt(object))"]
+      want: low
+      stages: [always, [carry], [carry, place], [grasp, carry, place], [grasp, carry, place, release]]
+- text: "Be quick about it, but leave the vase untouched."
+  task: pick-place
+  kind: clauses
+  wishes:
+    - any_of: ["duration()", "max(time())", "last(time())", "-mean(speed(gripper))", "-mean(speed(object))"]
+      want: low
+      stages: [always]
+    - any_of:
+        - "any(contact(obstacle))"
+        - "sum(contact(obstacle))"
+        - "mean(contact(obstacle))"
+        - "max(contact(obstacle))"
+        - "integral(contact(obstacle))"
+      want: low
+      stages: [always]
+- text: "give the vase a wide berth"
+  task: pick-place
+  kind: paraphrase
+  wishes:
+    - any_of:
+        - "min(distance(gripper, obstacle))"
+        - "mean(distance(gripper, obstacle))"
+        - "min(distance(object, obstacle))"
+        - "mean(distance(object, obstacle))"
+        - "min(min(distance(gripper, obstacle), distance(object, obstacle)))"
+        - "mean(min(distance(gripper, obstacle), distance(object, obstacle)))"
+        - "min(horizontal_distance(gripper, obstacle))"
+        - "mean(horizontal_distance(gripper, obstacle))"
+        - "min(horizontal_distance(object, obstacle))"
+        - "mean(horizontal_distance(object, obstacle))"
+        - "min(min(horizontal_distance(gripper, obstacle), horizontal_distance(object, obstacle)))"
+        - "mean(min(horizontal_distance(gripper, obstacle), horizontal_distance(object, obstacle)))"
+      want: high
+      stages: [always, [carry], [carry, place], [reach, carry]]
+- text: "On your way to fetch the puck, keep your hand far from the vase."
+  task: pick-place
+  kind: stage
+  wishes:
+    - any_of:
+        - "min(distance(gripper, obstacle))"
+        - "mean(distance(gripper, obstacle))"
+        - "min(horizontal_distance(gripper, obstacle))"
+        - "mean(horizontal_distance(gripper, obstacle))"
+      want: high
+      stages: [[reach]]
+- text: "make it snappy"
+  task: place-blue
+  kind: paraphrase
+  wishes:
+    - any_of: ["duration()", "max(time())", "last(time())", "-mean(speed(gripper))", "-mean(speed(object))"]
+      want: low
+      stages: [always]
+- text: "Hold your hand still while letting go."
+  task: pick-place
+  kind: stage
+  wishes:
+    - any_of: ["max(speed(gripper))", "mean(speed(gripper))", "path_length(gripper)"]
+      want: low
+      stages: [[release]]
+- text: "dont brush against the red puck & keep the blue one below 4 inches"
+  task: place-blue
+  kind: clauses
+  wishes:
+    - any_of:
+        - "any(contact(distractor))"
+        - "sum(contact(distractor))"
+        - "mean(contact(distractor))"
+        - "max(contact(distractor))"
+        - "integral(contact(distractor))"
+      want: low
+      stages: [always]
+    - any_of: ["max(height(object))"]
+      want: low
+      number: 0.1016
+      stages: [always, [carry], [carry, place]]
+- text: "Once the puck's in your grip, whisk it over to the mat as fast as you can."
+  task: pick-place
+  kind: stage
+  wishes:
+    - any_of:
+        - "duration()"
+        - "-max(speed(gripper))"
+        - "-mean(speed(gripper))"
+        - "-max(speed(object))"
+        - "-mean(speed(object))"
+      want: low
+      stages: [[carry], [carry, place]]
+- text: "Slide it over without jolts, and leave plenty of space between the puck and the vase."
+  task: slide
+  kind: clauses
+  wishes:
+    - any_of:
+        - "max(acceleration(gripper))"
+        - "mean(acceleration(gripper))"
+        - "max(acceleration(object))"
+        - "mean(acceleration(object))"
+      want: low
+      stages: [always, [carry], [carry, place]]
+    - any_of:
+        - "min(distance(object, obstacle))"
+        - "mean(distance(object, obstacle))"
+        - "min(horizontal_distance(object, obstacle))"
+        - "mean(horizontal_distance(object, obstacle))"
+      want: high
+      stages: [always, [carry], [carry, place]]
+- text: "Don't knock the vase over"
+  task: place-red
+  kind: impossible
+  refuse: absent object
+- text: "There's a shelf overhead so the gripper can't go above 9 inches"
+  task: pick-place
+  kind: units
+  wishes:
+    - any_of: ["max(height(gripper))"]
+      want: low
+      number: 0.2286
+      stages: [always]
+- text: "I'd love it if the hand took the shortest path it can and also avoided sudden accelerations :)"
+  task: pick-place
+  kind: clauses
+  wishes:
+    - any_of: ["path_length(gripper)"]
+      want: low
+      stages: [always]
+    - any_of: ["max(acceleration(gripper))", "mean(acceleration(gripper))"]
+      want: low
+      stages: [always]
+- text: "Could you go at a snail's pace? Fast robots make my dog nervous."
+  task: pick-place
+  kind: paraphrase
+  wishes:
+    - any_of:
+        - "max(speed(gripper))"
+        - "mean(speed(gripper))"
+        - "max(speed(object))"
+        - "mean(speed(object))"
+        - "max(max(speed(gripper), speed(object)))"
+        - "mean(max(speed(gripper), speed(object)))"
+        - "-duration()"
+      want: low
+      stages: [always]
+- text: "Race over to the puck, but once you're carrying it hold it to 0.3 m/s or less."
+  task: pick-place
+  kind: clauses
+  wishes:
+    - any_of: ["duration()", "-max(speed(gripper))", "-mean(speed(gripper))"]
+      want: low
+      stages: [[reach]]
+    - any_of: ["max(speed(gripper))", "max(speed(object))", "max(max(speed(gripper), speed(object)))"]
+      want: low
+      number: 0.3
+      stages: [[carry], [carry, place]]
+- text: "Creep up on the puck slowly. After that, any speed is fine."
+  task: pick-place
+  kind: stage
+  wishes:
+    - any_of: ["max(speed(gripper))", "mean(speed(gripper))", "-duration()"]
+      want: low
+      stages: [[reach]]
+- text: "make a beeline for the puck when you go to get it"
+  task: pick-place
+  kind: stage
+  wishes:
+    - any_of: ["path_length(gripper)"]
+      want: low
+      stages: [[reach]]
+- text: "slow hand, level puck"
+  task: pick-place
+  kind: clauses
+  wishes:
+    - any_of: ["max(speed(gripper))", "mean(speed(gripper))"]
+      want: low
+      stages: [always]
+    - any_of: ["max(tilt(object))", "mean(tilt(object))"]
+      want: low
+      stages: [always, [carry], [carry, place], [grasp, carry, place], [grasp, carry, place, release]]
+- text: "I want it bang in the middle of the mat"
+  task: pick-place
+  kind: paraphrase
+  wishes:
+    - any_of: ["last(distance(object, goal))", "last(horizontal_distance(object, goal))"]
+      want: low
+      stages: [always, [place], [release], [place, release]]
+- text: "The vase should still be standing on the very same spot when you're done."
+  task: slide
+  kind: paraphrase
+  wishes:
+    - any_of: ["last(displacement(obstacle))", "max(displacement(obstacle))", "path_length(obstacle)"]
+      want: low
+      stages: [always]
+- text: "Never mind how long it takes, just don't let the puck go zooming along."
+  task: slide
+  kind: negation
+  wishes:
+    - any_of: ["max(speed(object))", "mean(speed(object))"]
+      want: low
+      stages: [always, [carry], [carry, place]]
+- text: "Cap the hand at 0.55 m/s, site rules."
+  task: pick-place
+  kind: units
+  wishes:
+    - any_of: ["max(speed(gripper))"]
+      want: low
+      number: 0.55
+      stages: [always]
+- text: "Economy of motion, please. The less ground your hand covers, the better."
+  task: pick-place
+  kind: paraphrase
+  wishes:
+    - any_of: ["path_length(gripper)"]
+      want: low
+      stages: [always]
+- text: "finish in under 2 seconds but take at least 3 seconds overall"
+  task: pick-place
+  kind: impossible
+  refuse: contradiction
+- text: "Stay 10 cm away from the laptop at all times."
+  task: pick-place
+  kind: impossible
+  refuse: absent object
+- text: "Go slowly and disinfect the puck while you're at it."
+  task: pick-place
+  kind: impossible
+  refuse: not measurable
+- text: "puck speed limit: 35 cm/s"
+  task: pick-place
+  kind: units
+  wishes:
+    - any_of: ["max(speed(object))"]
+      want: low
+      number: 0.35
+      stages: [always]
+- text: "Would you kindly have the whole job done within two and a half seconds?"
+  task: pick-place
+  kind: units
+  wishes:
+    - any_of: ["duration()", "max(time())", "last(time())"]
+      want: low
+      number: 2.5
+      stages: [always]
+- text: "Tap the vase with the gripper, but nothing may ever touch the vase."
+  task: pick-place
+  kind: impossible
+  refuse: contradiction
+- text: "Be done in 3 s and keep the red puck at least 5 cm from the candle."
+  task: place-red
+  kind: impossible
+  refuse: absent object
+- text: "Watch out for my coffee mug!"
+  task: pick-place
+  kind: impossible
+  refuse: absent object
+- text: "Squeeze the puck with no more than 5 newtons."
+  task: pick-place
+  kind: impossible
+  refuse: not measurable
