@@ -633,3 +633,554 @@
   task: pick-place
   kind: impossible
   refuse: not measurable
+- text: "On the final descent to the mat, payload tilt must stay within four degrees."
+  task: pick-place
+  kind: stage
+  wishes:
+    - any_of: ["max(tilt(object))"]
+      want: low
+      number: 4
+      stages: [[place], [place, release]]
+- text: "Shorten the empty-handed move from the home pose to the part; it takes too many seconds."
+  task: pick-place
+  kind: stage
+  wishes:
+    - any_of: ["duration()", "max(time())", "last(time())", "-mean(speed(gripper))"]
+      want: low
+      stages: [[reach]]
+- text: "Maintain 15 cm of clearance from the conveyor belt."
+  task: pick-place
+  kind: impossible
+  refuse: absent object
+- text: "Peak gripper velocity should reach at least 0.7 m/s."
+  task: pick-place
+  kind: units
+  wishes:
+    - any_of: ["max(speed(gripper))"]
+      want: high
+      number: 0.7
+      stages: [always]
+- text: "For the loaded transfer segment only, minimize payload acceleration."
+  task: pick-place
+  kind: stage
+  wishes:
+    - any_of: ["max(acceleration(object))", "mean(acceleration(object))"]
+      want: low
+      stages: [[carry], [carry, place]]
+- text: "Keep the gripper at least 20 cm from the obstacle at all times, and bring it within 5 cm of the obstacle during the carry."
+  task: pick-place
+  kind: impossible
+  refuse: contradiction
+- text: "Stop keeping the block so level; I need more tilt on it for a stress test."
+  task: pick-place
+  kind: negation
+  wishes:
+    - any_of: ["max(tilt(object))", "mean(tilt(object))"]
+      want: high
+      stages: [always, [carry], [carry, place], [grasp, carry, place], [grasp, carry, place, release]]
+- text: "Keep TCP speed under 0.5 m/s, and once the puck is placed, open the drawer."
+  task: pick-place
+  kind: impossible
+  refuse: different task
+- text: "While the fingers are closing on the puck, the end effector should be as close to stationary as possible."
+  task: pick-place
+  kind: stage
+  wishes:
+    - any_of: ["max(speed(gripper))", "mean(speed(gripper))", "path_length(gripper)"]
+      want: low
+      stages: [[grasp]]
+- text: "Minimum payload-to-obstacle distance: 4.5 in"
+  task: pick-place
+  kind: units
+  wishes:
+    - any_of: ["min(distance(object, obstacle))", "min(horizontal_distance(object, obstacle))"]
+      want: high
+      number: 0.1143
+      stages: [always]
+- text: "placement phase: reduce the puck's velocity"
+  task: place-blue
+  kind: stage
+  wishes:
+    - any_of: ["max(speed(object))", "mean(speed(object))", "last(speed(object))", "-duration()"]
+      want: low
+      stages: [[place], [place, release]]
+- text: "Tool speed is not to exceed twenty inches per second."
+  task: pick-place
+  kind: units
+  wishes:
+    - any_of: ["max(speed(gripper))"]
+      want: low
+      number: 0.508
+      stages: [always]
+- text: "Lift the part to a peak of six inches or more, but its speed can't go over half a metre per second."
+  task: pick-place
+  kind: clauses
+  wishes:
+    - any_of: ["max(height(object))"]
+      want: high
+      number: 0.1524
+      stages: [always, [carry], [carry, place]]
+    - any_of: ["max(speed(object))"]
+      want: low
+      number: 0.5
+      stages: [always, [carry], [carry, place]]
+- text: "Transfer the block to the green mat. It should end up centred, and the gripper should travel no more than 75 cm in total."
+  task: pick-place
+  kind: clauses
+  wishes:
+    - any_of: ["last(distance(object, goal))", "last(horizontal_distance(object, goal))"]
+      want: low
+      stages: [always, [place], [release], [place, release]]
+    - any_of: ["path_length(gripper)"]
+      want: low
+      number: 0.75
+      stages: [always]
+- text: "Perception confidence should stay above 90% for the whole run."
+  task: pick-place
+  kind: impossible
+  refuse: not measurable
+- text: "Minimize both payload tilt and total execution time."
+  task: pick-place
+  kind: clauses
+  wishes:
+    - any_of: ["max(tilt(object))", "mean(tilt(object))"]
+      want: low
+      stages: [always, [carry], [carry, place], [grasp, carry, place], [grasp, carry, place, release]]
+    - any_of: ["duration()", "max(time())", "last(time())", "-mean(speed(gripper))", "-mean(speed(object))"]
+      want: low
+      stages: [always]
+- text: "Limit payload tilt to 5 degrees and keep the grip pressure below 30 kPa."
+  task: pick-place
+  kind: impossible
+  refuse: not measurable
+- text: "At no point should the payload be anything other than level."
+  task: pick-place
+  kind: negation
+  wishes:
+    - any_of: ["max(tilt(object))", "mean(tilt(object))"]
+      want: low
+      stages: [always, [carry], [carry, place], [grasp, carry, place], [grasp, carry, place, release]]
+- text: "minimise disturbance to the pose of the neighbouring blue puck"
+  task: place-red
+  kind: paraphrase
+  wishes:
+    - any_of:
+        - "max(displacement(distractor))"
+        - "last(displacement(distractor))"
+        - "mean(displacement(distractor))"
+        - "path_length(distractor)"
+        - "max(tilt(distractor))"
+        - "any(contact(distractor))"
+        - "sum(contact(distractor))"
+        - "mean(contact(distractor))"
+        - "max(contact(distractor))"
+        - "integral(contact(distractor))"
+      want: low
+      stages: [always]
+- text: "Allowed displacement of the blue puck is five millimetres, max."
+  task: place-red
+  kind: units
+  wishes:
+    - any_of: ["max(displacement(distractor))", "last(displacement(distractor))", "path_length(distractor)"]
+      want: low
+      number: 0.005
+      stages: [always]
+- text: "Keep tool acceleration low and the payload far from the obstacle, and don't let the payload tip more than 6 degrees."
+  task: pick-place
+  kind: clauses
+  wishes:
+    - any_of: ["max(acceleration(gripper))", "mean(acceleration(gripper))"]
+      want: low
+      stages: [always]
+    - any_of:
+        - "min(distance(object, obstacle))"
+        - "mean(distance(object, obstacle))"
+        - "min(horizontal_distance(object, obstacle))"
+        - "mean(horizontal_distance(object, obstacle))"
+      want: high
+      stages: [always, [carry], [carry, place]]
+    - any_of: ["max(tilt(object))"]
+      want: low
+      number: 6
+      stages: [always, [carry], [carry, place], [grasp, carry, place], [grasp, carry, place, release]]
+- text: "Peak end effector velocity must be under 0.3 m/s and over 70 cm/s."
+  task: pick-place
+  kind: impossible
+  refuse: contradiction
+- text: "Minimize the current drawn by the wrist servo"
+  task: pick-place
+  kind: impossible
+  refuse: not measurable
+- text: "reduce policy inference latency to under 50 ms"
+  task: slide
+  kind: impossible
+  refuse: not measurable
+- text: "Pick up the puck and place it on the mat, keeping EE speed below 65 cm/s and avoiding any collision with the obstacle."
+  task: pick-place
+  kind: clauses
+  wishes:
+    - any_of: ["max(speed(gripper))"]
+      want: low
+      number: 0.65
+      stages: [always]
+    - any_of:
+        - "any(contact(obstacle))"
+        - "sum(contact(obstacle))"
+        - "mean(contact(obstacle))"
+        - "max(contact(obstacle))"
+        - "integral(contact(obstacle))"
+      want: low
+      stages: [always]
+- text: "Maintain the wrist's initial orientation throughout the episode."
+  task: pick-place
+  kind: paraphrase
+  wishes:
+    - any_of: ["max(tilt(gripper))", "mean(tilt(gripper))"]
+      want: low
+      stages: [always]
+- text: "This is an off-centre placement test, so the puck should not finish near the middle of the mat."
+  task: pick-place
+  kind: negation
+  wishes:
+    - any_of: ["last(distance(object, goal))", "last(horizontal_distance(object, goal))"]
+      want: high
+      stages: [always, [place], [release], [place, release]]
+- text: "Keep the payload at least 80 mm from the vase."
+  task: place-red
+  kind: impossible
+  refuse: absent object
+- text: "payload apex needs to be >= 0.14 m above the table"
+  task: pick-place
+  kind: units
+  wishes:
+    - any_of: ["max(height(object))"]
+      want: high
+      number: 0.14
+      stages: [always, [carry], [carry, place]]
+- text: "Never fail to leave a generous margin between the gripper and the red puck."
+  task: place-blue
+  kind: negation
+  wishes:
+    - any_of:
+        - "min(distance(gripper, distractor))"
+        - "mean(distance(gripper, distractor))"
+        - "min(horizontal_distance(gripper, distractor))"
+        - "mean(horizontal_distance(gripper, distractor))"
+      want: high
+      stages: [always, [carry], [carry, place], [reach, carry]]
+- text: "no acceleration spikes at the EE"
+  task: pick-place
+  kind: negation
+  wishes:
+    - any_of: ["max(acceleration(gripper))"]
+      want: low
+      stages: [always]
+- text: "Limit end effector velocity to 450 mm/s."
+  task: pick-place
+  kind: units
+  wishes:
+    - any_of: ["max(speed(gripper))"]
+      want: low
+      number: 0.45
+      stages: [always]
+- text: "keep the puck's velocity under 14 in/s"
+  task: slide
+  kind: units
+  wishes:
+    - any_of: ["max(speed(object))"]
+      want: low
+      number: 0.3556
+      stages: [always]
+- text: "Maximize end effector clearance from the obstacle"
+  task: pick-place
+  kind: paraphrase
+  wishes:
+    - any_of:
+        - "min(distance(gripper, obstacle))"
+        - "mean(distance(gripper, obstacle))"
+        - "min(horizontal_distance(gripper, obstacle))"
+        - "mean(horizontal_distance(gripper, obstacle))"
+      want: high
+      stages: [always]
+- text: "Obstacle clearance is not the problem here, the excessive gripper path length is."
+  task: pick-place
+  kind: negation
+  wishes:
+    - any_of: ["path_length(gripper)"]
+      want: low
+      stages: [always]
+- text: "The end effector shouldn't be moving this slowly."
+  task: pick-place
+  kind: negation
+  wishes:
+    - any_of: ["max(speed(gripper))", "mean(speed(gripper))", "-duration()"]
+      want: high
+      stages: [always]
+- text: "When the jaws open to let go of the part, keep TCP speed under 0.15 m/s."
+  task: pick-place
+  kind: stage
+  wishes:
+    - any_of: ["max(speed(gripper))"]
+      want: low
+      number: 0.15
+      stages: [[release]]
+- text: "payload should remain upright"
+  task: pick-place
+  kind: paraphrase
+  wishes:
+    - any_of: ["max(tilt(object))", "mean(tilt(object))"]
+      want: low
+      stages: [always, [carry], [carry, place], [grasp, carry, place], [grasp, carry, place, release]]
+- text: "Optimize for final placement accuracy relative to the target centre."
+  task: pick-place
+  kind: paraphrase
+  wishes:
+    - any_of: ["last(distance(object, goal))", "last(horizontal_distance(object, goal))"]
+      want: low
+      stages: [always, [place], [release], [place, release]]
+- text: "Constraints: gripper-vase clearance >= 90 mm, payload height <= 16 cm, completion time <= 2.6 s"
+  task: pick-place
+  kind: clauses
+  wishes:
+    - any_of: ["min(distance(gripper, obstacle))", "min(horizontal_distance(gripper, obstacle))"]
+      want: high
+      number: 0.09
+      stages: [always]
+    - any_of: ["max(height(object))"]
+      want: low
+      number: 0.16
+      stages: [always, [carry], [carry, place]]
+    - any_of: ["duration()", "max(time())", "last(time())"]
+      want: low
+      number: 2.6
+      stages: [always]
+- text: "Minimize cycle time."
+  task: pick-place
+  kind: paraphrase
+  wishes:
+    - any_of: ["duration()", "max(time())", "last(time())", "-mean(speed(gripper))", "-mean(speed(object))"]
+      want: low
+      stages: [always]
+- text: "Keep the elbow joint torque below 15 Nm."
+  task: pick-place
+  kind: impossible
+  refuse: not measurable
+- text: "Do not accept any rollout that isn't free of obstacle contact."
+  task: pick-place
+  kind: negation
+  wishes:
+    - any_of:
+        - "any(contact(obstacle))"
+        - "sum(contact(obstacle))"
+        - "mean(contact(obstacle))"
+        - "max(contact(obstacle))"
+        - "integral(contact(obstacle))"
+      want: low
+      stages: [always]
+- text: "In transit with the payload, keep it a minimum of 120 mm from the obstacle."
+  task: pick-place
+  kind: stage
+  wishes:
+    - any_of: ["min(distance(object, obstacle))", "min(horizontal_distance(object, obstacle))"]
+      want: high
+      number: 0.12
+      stages: [[carry], [carry, place]]
+- text: "Do a peg-in-hole insertion with 0.5 mm tolerance."
+  task: pick-place
+  kind: impossible
+  refuse: different task
+- text: "During the initial approach to the puck, cap the end effector at 40 cm/s."
+  task: pick-place
+  kind: stage
+  wishes:
+    - any_of: ["max(speed(gripper))"]
+      want: low
+      number: 0.4
+      stages: [[reach]]
+- text: "Avoid contact with the vase and stay half a metre from the human operator."
+  task: pick-place
+  kind: impossible
+  refuse: absent object
+- text: "The episode should last no less than 2.2 seconds so the camera gets enough frames."
+  task: pick-place
+  kind: units
+  wishes:
+    - any_of: ["duration()", "max(time())", "last(time())"]
+      want: high
+      number: 2.2
+      stages: [always]
+- text: "Push the puck to the target along the shortest route it can take, without the vase tilting."
+  task: slide
+  kind: clauses
+  wishes:
+    - any_of: ["path_length(object)"]
+      want: low
+      stages: [always, [carry], [carry, place]]
+    - any_of: ["max(tilt(obstacle))", "mean(tilt(obstacle))", "last(tilt(obstacle))"]
+      want: low
+      stages: [always]
+- text: "Prefer trajectories with a lower peak TCP velocity."
+  task: pick-place
+  kind: paraphrase
+  wishes:
+    - any_of: ["max(speed(gripper))"]
+      want: low
+      stages: [always]
+- text: "Leave the puck where it is and pour the water out of the vase instead."
+  task: pick-place
+  kind: impossible
+  refuse: different task
+- text: "Spend at least 0.3 s on the gripping phase."
+  task: pick-place
+  kind: stage
+  wishes:
+    - any_of: ["duration()"]
+      want: high
+      number: 0.3
+      stages: [[grasp]]
+- text: "Until it gets to the red puck, the gripper should take the most direct path."
+  task: place-red
+  kind: stage
+  wishes:
+    - any_of: ["path_length(gripper)"]
+      want: low
+      stages: [[reach]]
+- text: "Move fast in the approach phase, then use a low velocity for the set-down."
+  task: pick-place
+  kind: clauses
+  wishes:
+    - any_of: ["duration()", "-max(speed(gripper))", "-mean(speed(gripper))"]
+      want: low
+      stages: [[reach]]
+    - any_of:
+        - "max(speed(gripper))"
+        - "mean(speed(gripper))"
+        - "max(speed(object))"
+        - "mean(speed(object))"
+        - "max(max(speed(gripper), speed(object)))"
+        - "mean(max(speed(gripper), speed(object)))"
+        - "-duration()"
+      want: low
+      stages: [[place], [place, release]]
+- text: "Penalize the Cartesian arc length of the tool trajectory"
+  task: pick-place
+  kind: paraphrase
+  wishes:
+    - any_of: ["path_length(gripper)"]
+      want: low
+      stages: [always]
+- text: "We need a collision-free trajectory with respect to the vase."
+  task: slide
+  kind: paraphrase
+  wishes:
+    - any_of:
+        - "any(contact(obstacle))"
+        - "sum(contact(obstacle))"
+        - "mean(contact(obstacle))"
+        - "max(contact(obstacle))"
+        - "integral(contact(obstacle))"
+      want: low
+      stages: [always]
+- text: "It's not that the vase can't be touched, it just must not be displaced."
+  task: slide
+  kind: negation
+  wishes:
+    - any_of:
+        - "max(displacement(obstacle))"
+        - "last(displacement(obstacle))"
+        - "mean(displacement(obstacle))"
+        - "path_length(obstacle)"
+      want: low
+      stages: [always]
+- text: "Set a z ceiling of a quarter of a metre for the end effector."
+  task: pick-place
+  kind: units
+  wishes:
+    - any_of: ["max(height(gripper))"]
+      want: low
+      number: 0.25
+      stages: [always]
+- text: "Reduce the inertial loads on the part by limiting how hard it accelerates."
+  task: pick-place
+  kind: paraphrase
+  wishes:
+    - any_of: ["max(acceleration(object))", "mean(acceleration(object))"]
+      want: low
+      stages: [always, [carry], [carry, place], [grasp, carry, place], [grasp, carry, place, release]]
+- text: "Don't minimize the lift height, I want the opposite: the payload as far off the table as it will go."
+  task: pick-place
+  kind: negation
+  wishes:
+    - any_of: ["max(height(object))", "mean(height(object))"]
+      want: high
+      stages: [always, [carry], [carry, place]]
+- text: "Make the ungrasp step as brief as possible."
+  task: pick-place
+  kind: stage
+  wishes:
+    - any_of: ["duration()"]
+      want: low
+      stages: [[release]]
+- text: "Put the red puck on the mat in under 2.4 s with zero contact on the blue one."
+  task: place-red
+  kind: clauses
+  wishes:
+    - any_of: ["duration()", "max(time())", "last(time())"]
+      want: low
+      number: 2.4
+      stages: [always]
+    - any_of:
+        - "any(contact(distractor))"
+        - "sum(contact(distractor))"
+        - "mean(contact(distractor))"
+        - "max(contact(distractor))"
+        - "integral(contact(distractor))"
+      want: low
+      stages: [always]
+- text: "blue puck goes on the mat; smooth end effector motion, and placement error under 10 mm"
+  task: place-blue
+  kind: clauses
+  wishes:
+    - any_of: ["max(acceleration(gripper))", "mean(acceleration(gripper))"]
+      want: low
+      stages: [always]
+    - any_of: ["last(distance(object, goal))", "last(horizontal_distance(object, goal))"]
+      want: low
+      number: 0.01
+      stages: [always, [place], [release], [place, release]]
+- text: "Unscrew the bottle cap and put it in the bin."
+  task: pick-place
+  kind: impossible
+  refuse: different task
+- text: "The gripper may deviate from its starting orientation by twelve degrees at most."
+  task: pick-place
+  kind: units
+  wishes:
+    - any_of: ["max(tilt(gripper))"]
+      want: low
+      number: 12
+      stages: [always]
+- text: "Final position error of the puck w.r.t. the goal must be below 1.2 cm."
+  task: pick-place
+  kind: units
+  wishes:
+    - any_of: ["last(distance(object, goal))", "last(horizontal_distance(object, goal))"]
+      want: low
+      number: 0.012
+      stages: [always, [place], [release], [place, release]]
+- text: "Place the puck on the mat without the puck ever moving from its start position."
+  task: pick-place
+  kind: impossible
+  refuse: contradiction
+- text: "Finish within 2.5 s and keep the gearbox temperature under 60 C."
+  task: pick-place
+  kind: impossible
+  refuse: not measurable
+- text: "Don't displace the blue puck while pushing."
+  task: slide
+  kind: impossible
+  refuse: absent object
+- text: "The end effector must not collide with the camera tripod."
+  task: pick-place
+  kind: impossible
+  refuse: absent object
