@@ -141,6 +141,13 @@ services:
   scorer:
     <<: *grape
     command: [grape, serve, scorer, --host, 0.0.0.0, --port, "8002"]
+    environment:
+      <<: *settings
+      GRAPE_LLM: ${GRAPE_LLM:-}
+      GRAPE_VLM: ${GRAPE_VLM:-}
+      GRAPE_MODELS_URL: ${GRAPE_MODELS_URL:-}
+      GRAPE_MODELS_KEY: ${GRAPE_MODELS_KEY:-}
+      GRAPE_MODELS_TIMEOUT: ${GRAPE_MODELS_TIMEOUT:-}
     expose: ["8002"]
     healthcheck:
       <<: *checks

@@ -116,6 +116,7 @@ DOCK = grape.Task(
     make_env=lambda split: RoverEnv(),
     keypoints=("rover", "dock", "obstacle"),
     max_steps=25,
+    nouns={"obstacle": "puddle"},
 )
 SUITE = grape.Suite("rover", (DOCK,), ACTIONS)
 

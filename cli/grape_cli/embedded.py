@@ -63,7 +63,8 @@ def embedded(
                     "--port",
                     str(ports[name]),
                 ],
-                ONE_THREAD | dict(environment) | peers,
+                # The scorer's language model needs every core, and seldom runs beside the others.
+                ({} if name == "scorer" else ONE_THREAD) | dict(environment) | peers,
                 partial(
                     _is_healthy,
                     Client(name, urls[name], "none"),

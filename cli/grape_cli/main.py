@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
-from grape_cli import objectives, platform, policies, records, views
+from grape_cli import objectives, platform, policies, records, sight, views
 from grape_cli.console import (
     JsonFlag,
     SuiteOption,
@@ -29,6 +29,7 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 app.add_typer(objectives.app, name="objectives")
 app.add_typer(policies.app, name="policies")
 app.add_typer(records.app)
+app.add_typer(sight.app)
 app.add_typer(platform.app)
 
 _POLICY = "`base`, a policy's or a run's id, an alias, or a checkpoint's folder."
@@ -136,12 +137,20 @@ def score(
     run: Annotated[str, typer.Argument(help="An id from `grape runs`.")],
     objective: Annotated[str | None, typer.Option(help=f"{_OBJECTIVE} Default: the run's own.")] = None,
     tracks: Annotated[bool, typer.Option("--tracks", help="Add the keypoints' tracks to the JSON.")] = False,
+    iteration: Annotated[int | None, typer.Option(help="Only this one's attempts.")] = None,
+    keypoints: Annotated[
+        Path | None, typer.Option(help="Track these from pixels, as `grape keypoints --save` wrote them.")
+    ] = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Rank a run's stored attempts under an objective, with no simulation."""
     import grape_app
 
-    emit((remote(context) or grape_app).score(run, objective, tracks=tracks), as_json, views.scores)
+    if keypoints is None:
+        listing = (remote(context) or grape_app).score(run, objective, tracks=tracks, iteration=iteration)
+    else:
+        listing = sight.score_from_pixels(context, run, objective, keypoints, tracks, iteration)
+    emit(listing, as_json, views.scores)
 
 
 @app.command()

@@ -148,9 +148,9 @@ class Remote:
             **(paired if against else {}),
         }
 
-    def score(self, run: str, objective: str | None, tracks: bool) -> list[Json]:
+    def score(self, run: str, objective: str | None, tracks: bool, iteration: int | None) -> list[Json]:
         wanted = self.objective(objective) if objective else self.get("runs", run)["objective_version"]
-        listing = self.all("runs", run, "rescore", body={"objective": wanted})
+        listing = self.all("runs", run, "rescore", body={"objective": wanted, "iteration": iteration})
         return [
             entry | (self.get("trajectories", entry["id"], "tracks") if tracks else {}) for entry in listing
         ]

@@ -1,6 +1,6 @@
 """GRAPE's Python API: `import grape_app as grape`. See docs/python.md."""
 
-from grape_app.api import align, evaluate, load, resume, score
+from grape_app.api import agreement, align, evaluate, fit, load, new_objective, resume, score
 from grape_app.progress import Progress
 from grape_vla.errors import GrapeError
 from grape_vla.policies import register_policy
@@ -17,9 +17,12 @@ __all__ = [
     "Progress",
     "Suite",
     "Task",
+    "agreement",
     "align",
     "evaluate",
+    "fit",
     "load",
+    "new_objective",
     "register_policy",
     "resume",
     "score",

@@ -1,12 +1,12 @@
 """The Python API. The `grape` command is a thin layer over it, and prints the same values as JSON."""
 
 from collections.abc import Sequence
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from grape_app import inline, ranking, reports, runs, videos
+from grape_app import feedback, inline, objectives, ranking, reports, runs, videos
 from grape_app.episodes import measure
-from grape_app.objectives import resolve_objective
 from grape_app.policies import adopt_policy, resolve_policy
 from grape_app.progress import SILENT, Progress
 from grape_app.scoring import LocalScorer
@@ -16,7 +16,7 @@ from grape_app.workers import Workers
 from grape_store.blobs import write_whole
 from grape_store.checkpoints import get_policy
 from grape_store.store import Store
-from grape_store.tables import Json, PolicyRow, RunRow, Use
+from grape_store.tables import Json, PolicyRow, RunRow
 from grape_vla.config import Config
 from grape_vla.documents import validate
 from grape_vla.errors import GrapeError, unknown
@@ -33,7 +33,7 @@ _AN_OBJECT = " (a Python object)"  # So that a resumed run never takes another s
 
 
 def _objective(store: Store, objective: str | Path | Objective) -> Objective:
-    return objective if isinstance(objective, Objective) else resolve_objective(store, objective)
+    return objective if isinstance(objective, Objective) else objectives.resolve_objective(store, objective)
 
 
 def _suite(suite: str | Suite) -> Suite:
@@ -122,13 +122,55 @@ def evaluate(
     return {"policy": rows[0].id, "split": split} | (metrics(*sides) if against is None else compare(*sides))
 
 
-def score(run: str, objective: str | Path | Objective | None = None, *, tracks: bool = False) -> list[Json]:
+def _run_under(run: str, objective: str | Path | Objective | None) -> tuple[Store, RunRow, Objective]:
+    row = runs.find_run(store := open_store(), run)
+    return store, row, runs.objective_of(store, row) if objective is None else _objective(store, objective)
+
+
+def agreement(run: str, objective: str | Path | Objective | None = None) -> Json:
+    """How often an objective, by default the run's own, orders the run's labelled pairs as they
+    were labelled."""
+    store, row, wanted = _run_under(run, objective)
+    return asdict(feedback.agreement(store, LocalScorer(store.blobs), row, wanted))
+
+
+def fit(run: str, name: str, objective: str | Path | Objective | None = None) -> Json:
+    """Fits its weights and thresholds to those pairs, and saves the result under `name`."""
+    store, row, wanted = _run_under(run, objective)
+    return feedback.fit(store, LocalScorer(store.blobs), row, wanted, name).model_dump()
+
+
+def score(
+    run: str,
+    objective: str | Path | Objective | None = None,
+    *,
+    tracks: bool = False,
+    iteration: int | None = None,
+) -> list[Json]:
     """Scores and ranks a run's rollouts under an objective, by default its own, with no simulation."""
-    store = open_store()
-    row = runs.find_run(store, run)
-    wanted = runs.objective_of(store, row) if objective is None else _objective(store, objective)
-    rows = store.trajectories(row.id, Use.TRAINING)
+    store, row, wanted = _run_under(run, objective)
+    rows = ranking.sampled(store, row, iteration)
     return ranking.rescore(store, LocalScorer(store.blobs), row, wanted, rows, tracks)
+
+
+def new_objective(
+    name: str,
+    prompt: str,
+    policy: PolicyReference = "base",
+    suite: str | Suite = "tabletop",
+    *,
+    tasks: Sequence[str] = (),
+    progress: Progress = SILENT,
+) -> Json:
+    """Has the model write an objective from a sentence, saves it, and returns it with its plans."""
+    from grape_app.writing import write
+
+    settings, loaded = read_settings(), _suite(suite)
+    objectives.check_name(store := open_store(settings), name)
+    files = _policy(store, policy, loaded).files
+    written = write(settings, store.blobs, name, prompt, loaded, tasks, files, progress)
+    objectives.save_objective(store, written.objective, written.accounts)
+    return objectives.describe(store, written.objective, loaded, tasks)
 
 
 def load(policy: str | Path) -> Policy:

@@ -1,5 +1,7 @@
 """Objectives by name: the built-in ones, the user's files, and those saved in the store."""
 
+import re
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -9,7 +11,9 @@ from sqlalchemy.orm import Session
 from grape_store.store import Store, ensure
 from grape_store.tables import Json, ObjectiveRow, now
 from grape_vla.errors import Conflict, GrapeError, NotFound, unknown
-from grape_vla.objectives import Objective, load_objective, objective_files
+from grape_vla.objectives import Objective, load_objective, make_plans, objective_files
+from grape_vla.suites.suite import Suite
+from grape_vla.writing.accounts import Account
 
 
 def _files(store: Store) -> dict[str, Path]:
@@ -28,12 +32,51 @@ def add_objective(session: Session, objective: Objective) -> ObjectiveRow:
     return ensure(session, row, objective.version)
 
 
-def save_objective(store: Store, objective: Objective) -> None:
+def check_name(store: Store, name: str) -> None:
+    if not re.fullmatch(r"\w([\w .-]{0,98}[\w.-])?", name):
+        raise GrapeError(
+            "Give it a `name` of up to 100 letters, digits, spaces, dots, hyphens and underscores."
+        )
+    if name in _files(store):
+        raise Conflict(f"{name!r} is built in, or a file. Save your version under another name.")
+
+
+def save_objective(store: Store, objective: Objective, accounts: Mapping[str, Account] | None = None) -> None:
     """Makes this the version that its name means."""
-    if objective.name in _files(store):
-        raise Conflict(f"{objective.name!r} is built in, or a file. Save your version under another name.")
+    check_name(store, objective.name)
     with store.transaction() as session:
-        add_objective(session, objective).saved_at = now()
+        row = add_objective(session, objective)
+        row.saved_at = now()
+        if accounts:
+            row.accounts = {task: account.model_dump() for task, account in accounts.items()}
+
+
+def with_accounts(store: Store, objective: Objective, plans: Mapping[str, Json]) -> dict[str, Json]:
+    """Adds to each plan how a model wrote it, or null. An edit makes a new version, which has no account."""
+    with store.reading() as session:
+        row = session.get(ObjectiveRow, objective.version)
+    accounts = (row and row.accounts) or {}
+    return {task: plan | {"written": accounts.get(task)} for task, plan in plans.items()}
+
+
+def described(objective: Objective, plans: Mapping[str, Json]) -> Json:
+    return objective.model_dump(mode="json", exclude_none=True) | {
+        "version": objective.version,
+        "plans": plans,
+    }
+
+
+def describe(store: Store, objective: Objective, suite: Suite, tasks: Sequence[str]) -> Json:
+    """The objective with its plans."""
+    made = make_plans(objective, suite.keypoints, tasks_for(objective, suite, tasks))
+    return described(
+        objective, with_accounts(store, objective, {t: plan.describe() for t, plan in made.items()})
+    )
+
+
+def tasks_for(objective: Objective, suite: Suite, named: Sequence[str]) -> list[str]:
+    """With none named, those that the objective is for."""
+    return [task.name for task in suite.select(named or objective.covered(suite.keypoints))]
 
 
 def versions_of(store: Store, name: str) -> list[Objective]:

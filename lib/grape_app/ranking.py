@@ -8,13 +8,14 @@ from sqlalchemy.orm import Session
 
 from grape_app.scoring import Scorer, Subject
 from grape_store.store import Store
-from grape_store.tables import Json, LabelRow, PairRow, RunRow, ScoreRow, TrajectoryRow
+from grape_store.tables import Json, LabelRow, PairRow, RunRow, ScoreRow, TrajectoryRow, Use
 from grape_store.trajectories import get_trajectory
+from grape_vla.errors import GrapeError
 from grape_vla.objectives import Objective, make_plans
 from grape_vla.pairs import anchors, pairs
 from grape_vla.reward import rewards
 from grape_vla.score import Score
-from grape_vla.trajectory import Start
+from grape_vla.trajectory import Start, Trajectory
 
 
 @dataclass(frozen=True)
@@ -86,6 +87,14 @@ def record(session: Session, run: RunRow, groups: Sequence[RankedGroup]) -> None
     session.execute(update(TrajectoryRow), derived)
 
 
+def sampled(store: Store, run: RunRow, iteration: int | None) -> list[TrajectoryRow]:
+    if iteration is None:
+        return store.trajectories(run.id, Use.TRAINING)
+    if not 1 <= iteration <= run.iterations:
+        raise GrapeError(f"{run.id} has the iterations 1 to {run.iterations}.")
+    return store.trajectories(run.id, Use.TRAINING, iteration=iteration)
+
+
 def rescore(
     store: Store,
     scorer: Scorer,
@@ -94,8 +103,10 @@ def rescore(
     rows: Sequence[TrajectoryRow],
     tracks: bool,
 ) -> list[Json]:
-    """Whole groups of a run's rollouts, under any objective. Nothing is stored."""
-    make_plans(objective, run.keypoints, run.config["tasks"])
+    """Whole groups of a run's rollouts, under any objective, on the tasks that it is for. Nothing
+    is stored."""
+    plans = make_plans(objective, run.keypoints, objective.covered(run.keypoints, run.config["tasks"]))
+    rows = [row for row in rows if row.task in plans]
     labels, listing = store.all(select(LabelRow).filter_by(run_id=run.id)), []
     for group in rank(scorer, run, objective, rows, labels):
         for row, scored, reward in zip(group.rows, group.scores, group.rewards, strict=True):
@@ -121,7 +132,10 @@ def rescore(
 
 
 def tracks_of(store: Store, row: TrajectoryRow) -> Json:
-    trajectory = get_trajectory(store.blobs, row.stored)
+    return listed_tracks(get_trajectory(store.blobs, row.stored))
+
+
+def listed_tracks(trajectory: Trajectory) -> Json:
     return {
         "dt": float(trajectory.tracks.times[1] - trajectory.tracks.times[0]),
         "keypoints": {name: rows.tolist() for name, rows in trajectory.tracks.positions.items()},

@@ -7,7 +7,7 @@ from sqlalchemy.orm import Session
 from grape_app.batches import USES
 from grape_app.context import Context, Done
 from grape_app.episodes import Batch
-from grape_app.objectives import add_objective
+from grape_app.objectives import add_objective, tasks_for
 from grape_app.progress import Progress
 from grape_app.scoring import Scorer
 from grape_app.steps import STEPS
@@ -49,8 +49,8 @@ def _checked(
 
 def new_run(config: Config, objective: Objective, suite: Suite, base: PolicyRow) -> RunRow:
     """Checks all that can be checked without simulating."""
-    make_plans(objective, suite.keypoints, [task.name for task in suite.select(config.tasks)])
-    return _checked("run", config, objective, suite, base, base)
+    make_plans(objective, suite.keypoints, tasks := tasks_for(objective, suite, config.tasks))
+    return _checked("run", config.model_copy(update={"tasks": tuple(tasks)}), objective, suite, base, base)
 
 
 def new_evaluation(

@@ -18,6 +18,7 @@ _SCHEMES = {
     "database_url": ("postgresql",),
     "broker_url": ("redis", "rediss"),
     "blobs_url": ("http", "https"),
+    "models_url": ("http", "https"),
 }
 
 Words = Annotated[
@@ -39,6 +40,13 @@ class Settings(BaseSettings):
     broker_url: SecretStr | None = None
     policy_url: str = "http://127.0.0.1:8001"
     scorer_url: str = "http://127.0.0.1:8002"
+
+    llm: str | None = None
+    vlm: str | None = None
+    models_url: SecretStr | None = None
+    """An OpenAI-compatible server of both. Without it, they are transformers models, run here."""
+    models_key: SecretStr | None = None
+    models_timeout: float = Field(default=120, gt=0, le=3600)
 
     secrets: Path | None = None
     token: SecretStr | None = None
@@ -66,7 +74,7 @@ class Settings(BaseSettings):
             raise ValueError(f"it must start with {' or '.join(f'{each}://' for each in schemes)}")
         return url
 
-    @field_validator("token", "robot_token")
+    @field_validator("token", "robot_token", "models_key")
     @classmethod
     def _fits_a_header(cls, token: SecretStr | None) -> SecretStr | None:
         if token is not None and not re.fullmatch("[!-~]+", token.get_secret_value()):

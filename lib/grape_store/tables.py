@@ -66,6 +66,8 @@ class ObjectiveRow(Row):
     content: Mapped[Json]
     saved_at: Mapped[datetime | None]
     """When it became what its name means. Null if it only came with a run."""
+    accounts: Mapped[Json | None]
+    """If a model wrote it: for each task, what became of each clause, and the prompts and answers."""
 
 
 class PolicyRow(Row):

@@ -34,7 +34,7 @@ class Config(Document):
     policy: str = "base"
     suite: str = "tabletop"
     tasks: tuple[str, ...] = ()
-    """Empty for all of the suite's."""
+    """Empty for all that the objective has stages for."""
     method: Literal["tpo"] = "tpo"
     iterations: int = Field(10, ge=1, le=100)
     groups: int = Field(24, ge=1, le=5000)

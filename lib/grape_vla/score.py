@@ -77,13 +77,17 @@ def _bounded(amount: float) -> float:
     return amount / (1 + amount)
 
 
+def stage_cost(measured: Iterable[tuple[Cost, float]]) -> float:
+    """Of a finished stage, from its costs and their values."""
+    return _bounded(sum(excess(value, cost) for cost, value in measured))
+
+
 def _finished(stage: PlannedStage, span: Span) -> StageScore:
     measured = [(planned.cost, float(planned.expression(span))) for planned in stage.costs]
-    total = _bounded(sum(excess(value, cost) for cost, value in measured))
     values = {
         cost.name or cost.expression: value if math.isfinite(value) else None for cost, value in measured
     }
-    return StageScore(stage.name, span.start, span.end, True, total, values)
+    return StageScore(stage.name, span.start, span.end, True, stage_cost(measured), values)
 
 
 def check_stages_end(task: str, scores: Iterable[Score]) -> None:

@@ -69,6 +69,8 @@ class Tracks:
     """For each sorted pair that ever touched, the steps during which it did. None if not measured."""
     opening: Floats | None = None
     """The gripper's, from 0 (closed) to 1."""
+    pixels: dict[str, Floats] = field(default_factory=dict)
+    """For keypoints tracked from pixels: rightwards and downwards, in widths of the image (rows, 2)."""
 
     def touching(self, name: str, other: str | None = None) -> NDArray[np.bool_]:
         """The rows where `name` touched `other` or, without one, any keypoint."""

@@ -4,6 +4,7 @@ import harness
 import pytest
 import stack
 from fake_hub import serve_hub
+from fake_models import serve_models
 
 
 @pytest.fixture(scope="package")
@@ -12,14 +13,22 @@ def hub():
         yield served
 
 
+@pytest.fixture(scope="package")
+def models():
+    with serve_models() as served:
+        yield served
+
+
 @pytest.fixture(scope="package", params=harness.SIZES)
-def platform(request, tmp_path_factory, hub, base):
+def platform(request, tmp_path_factory, hub, models, base):
     if request.param == "full" and (missing := stack.missing_programs()):
         pytest.skip(f"the full size needs {', '.join(missing)}; `make servers` installs them")
     from grape_vla.policies.builtin.text import embed
+    from grape_vla.vision.features import _model
 
-    embed(["cached"])  # The services can reach only the fake hub.
-    variables = harness.ROVER | {"GRAPE_LEASE": "6", "GRAPE_MAX_LOADED": "4", "HF_ENDPOINT": hub.url}
+    embed(["cached"]), _model()  # The services can reach only the fake hub.
+    variables = harness.ROVER | models.variables
+    variables |= {"GRAPE_LEASE": "6", "GRAPE_MAX_LOADED": "4", "HF_ENDPOINT": hub.url}
     with harness.platform(request.param, tmp_path_factory.mktemp(request.param), **variables) as running:
         yield running
 

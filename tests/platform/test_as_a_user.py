@@ -4,6 +4,7 @@ import re
 import shutil
 import subprocess
 import sys
+from itertools import combinations
 
 import own_environment as rover
 import pytest
@@ -91,3 +92,42 @@ def test_the_command_names_a_wrong_token_and_keeps_its_own_from_other_machines(g
     assert "not this platform's token" in grape("runs", fails=True)
     monkeypatch.delenv("GRAPE_TOKEN")
     assert "Set GRAPE_TOKEN" in grape("--url", "http://grape.invalid", "runs", fails=True)
+
+
+def test_a_sentence_becomes_an_objective_on_the_platform(platform, finished, grape, models, home):
+    own = ["--suite", "rover", "--policy", finished["base"]]
+    made = grape("objectives", "new", "dry", "--prompt", "Stay 40 cm from the puddle", *own)
+    assert made == grape("objectives", "show", "dry", "--suite", "rover")
+    assert made["plans"]["dock"]["stages"][0]["costs"][0]["at_least"] == 0.4
+    assert made["plans"]["dock"]["written"]["exchanges"][0]["model"].startswith("fake at 127.0.0.1")
+    assert "can't be measured" in grape("objectives", "new", "dry", "--prompt", "Be polite", *own, fails=True)
+    models.replies.append((401, {}))
+    sentence = {"name": "dry", "prompt": "Mind the puddle", "suite": "rover", "policy": finished["base"]}
+    failed = platform.api.post("/objectives/write", json=sentence)
+    assert (failed.status_code, failed.json()["error"]["code"]) == (424, "model_failed")
+    assert platform.ask("GET", "/objectives/dry")["version"] == made["version"]
+
+    attempt = grape("score", finished["id"], "--objective", "dry", "--iteration", 2)[0]
+    seen = grape("keypoints", attempt["id"], "--name", "rover=1", "--cost", "last(image_x(rover))")
+    assert seen["pixels"]["rover"][0][0] < 0.2 and not seen["keypoints"]
+    assert grape("stages", attempt["id"], "--objects", 0)["stages"][0]["end"] == attempt["steps"]
+    assert not (home / "grape.db").exists()
+
+
+def test_an_objective_is_fitted_to_labels(platform, paused, grape):
+    assert grape("objectives", "agreement", paused["id"])["rate"] is None
+    attempts = [each for each in grape("score", paused["id"]) if each["success"] and each["breach"] is None]
+    for a, b in combinations(attempts, 2):
+        if a["start"] == b["start"] and a["steps"] != b["steps"]:
+            slow, quick = sorted((a, b), key=lambda each: -each["steps"])
+            platform.ask("POST", "/labels", {"kind": "pair", "chosen": quick["id"], "rejected": slow["id"]})
+    lax = {
+        "prompt": "Be quick",
+        "stages": [{"name": "drive"}],
+        "costs": [{"expression": "duration()", "at_most": 9}],
+    }
+    before = platform.ask("POST", f"/runs/{paused['id']}/agreement", {"objective": lax})
+    assert before["ties"] == before["pairs"] >= 8
+    fitted = platform.ask("POST", f"/runs/{paused['id']}/fit", {"objective": lax, "name": "quick"})
+    assert fitted["before"] == before and fitted["after"]["rate"] == 1
+    assert grape("objectives", "agreement", paused["id"], "--objective", "quick") == fitted["after"]

@@ -8,11 +8,13 @@ import httpx2
 from pydantic import BaseModel
 
 from grape_vla.errors import Broken, Busy, Conflict, DiskFull, GrapeError, NotFound, Unavailable
+from grape_vla.models.chat import ModelError
 
 STATUSES: dict[type[GrapeError], int] = {
     NotFound: 404,
     Conflict: 409,
     GrapeError: 422,
+    ModelError: 424,
     Busy: 429,
     Broken: 500,
     Unavailable: 503,
@@ -52,8 +54,9 @@ class Client:
             reply.read()
             return reply
 
-    def call(self, path: str, request: BaseModel, reply: type[Reply]) -> Reply:
-        return reply.model_validate_json(self.send("POST", path, content=request.model_dump_json()).content)
+    def call(self, path: str, request: BaseModel, reply: type[Reply], **options: Any) -> Reply:
+        sent = self.send("POST", path, content=request.model_dump_json(), **options)
+        return reply.model_validate_json(sent.content)
 
     def _error(self, reply: httpx2.Response) -> Exception:
         try:

@@ -20,6 +20,7 @@ _CODES = {
     405: "wrong_method",
     409: "conflict",
     413: "too_large",
+    424: "model_failed",
     429: "busy",
     500: "internal",
     503: "unavailable",

@@ -97,23 +97,57 @@ def _unmeasured(what: str, key: str) -> GrapeError:
     return GrapeError(f"The objective uses {what}, which this environment doesn't report: add {key}.")
 
 
+def _metres(span: Span, name: str) -> Floats:
+    if name not in span.tracks.positions:
+        raise GrapeError(
+            f"{name!r} was tracked without depth, so it has no position in metres. Give depth and the "
+            "camera's calibration, or use image_distance(), image_speed(), image_x() and image_y()."
+        )
+    return span.tracks.positions[name]
+
+
+def _in_image(span: Span, name: str) -> Floats:
+    if name not in span.tracks.pixels:
+        raise GrapeError(f"{name!r} wasn't tracked from pixels, so it has no place in the image.")
+    return span.tracks.pixels[name]
+
+
 @function("distance", (K, K))
 def _distance(span: Span, a: str, b: str) -> Value:
-    return _length(span.tracks.positions[a] - span.tracks.positions[b])
+    return _length(_metres(span, a) - _metres(span, b))
 
 
 @function("horizontal_distance", (K, K))
 def _horizontal_distance(span: Span, a: str, b: str) -> Value:
-    return _length((span.tracks.positions[a] - span.tracks.positions[b])[:, :2])
+    return _length((_metres(span, a) - _metres(span, b))[:, :2])
 
 
 for _axis, _name in enumerate(("x", "y", "height")):
-    function(_name, (K,))(lambda span, a, axis=_axis: span.tracks.positions[a][:, axis])
+    function(_name, (K,))(lambda span, a, axis=_axis: _metres(span, a)[:, axis])
 
 
 @function("displacement", (K,))
 def _displacement(span: Span, a: str) -> Value:
-    return _length(span.tracks.positions[a] - span.tracks.positions[a][0])
+    return _length(_metres(span, a) - _metres(span, a)[0])
+
+
+@function("travelled", (K,))
+def _travelled(span: Span, a: str) -> Value:
+    return _length(_change(_metres(span, a))).cumsum()
+
+
+@function("image_distance", (K, K))
+def _image_distance(span: Span, a: str, b: str) -> Value:
+    return _length(_in_image(span, a) - _in_image(span, b))
+
+
+@function("image_speed", (K,))
+def _image_speed(span: Span, a: str) -> Value:
+    return _length(_rate(span, _in_image(span, a)))
+
+
+for _axis, _name in enumerate(("image_x", "image_y")):
+    function(_name, (K,))(lambda span, a, axis=_axis: _in_image(span, a)[:, axis])
 
 
 @function("tilt", (K,))
@@ -126,12 +160,12 @@ def _tilt(span: Span, a: str) -> Value:
 
 @function("speed", (K,))
 def _speed(span: Span, a: str) -> Value:
-    return _length(_rate(span, span.tracks.positions[a]))
+    return _length(_rate(span, _metres(span, a)))
 
 
 @function("acceleration", (K,))
 def _acceleration(span: Span, a: str) -> Value:
-    return _length(_rate(span, _rate(span, span.tracks.positions[a])))
+    return _length(_rate(span, _rate(span, _metres(span, a))))
 
 
 @function("contact", (K, K), gives=T)
@@ -140,6 +174,11 @@ def _contact(span: Span, a: str, b: str | None = None) -> Value:
     if span.tracks.contacts is None:
         raise _unmeasured("contact()", "`contacts` to its info")
     return span.tracks.touching(a, b)
+
+
+@function("ever", (T,), gives=T)
+def _ever(span: Span, condition: Value) -> Value:
+    return np.logical_or.accumulate(np.broadcast_to(condition, span.tracks.times.shape))
 
 
 @function("opening", ())
@@ -156,7 +195,7 @@ def _time(span: Span) -> Value:
 
 @function("path_length", (K,), Timing.STAGE)
 def _path_length(span: Span, a: str) -> Value:
-    return _length(_change(span.tracks.positions[a]))[span.steps].sum()
+    return _length(_change(_metres(span, a)))[span.steps].sum()
 
 
 @function("duration", (), Timing.STAGE)

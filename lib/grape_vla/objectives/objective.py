@@ -1,7 +1,7 @@
 """An objective: what the user wants, as stages, costs, hard limits and reward weights."""
 
 import hashlib
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Mapping
 from typing import Self
 
 from pydantic import Field, model_validator
@@ -88,6 +88,14 @@ class Objective(Document):
             if twice := [name for name in names if names.count(name) > 1]:
                 raise ValueError(f"two costs in the stage {stage.name!r} are called {twice[0][0]!r}")
         return self
+
+    def covered(
+        self, keypoints: Mapping[str, Collection[str]], among: Iterable[str] | None = None
+    ) -> list[str]:
+        """The tasks that it has stages for. If it has none, all of them, so that planning says what
+        is wrong."""
+        tasks = list(keypoints if among is None else among)
+        return [task for task in tasks if any(s.applies(task, keypoints[task]) for s in self.stages)] or tasks
 
     @property
     def version(self) -> str:

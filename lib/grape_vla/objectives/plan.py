@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from grape_vla.costs import Expression, ExpressionError, Role, compile_expression
+from grape_vla.costs.english import say_condition, say_cost
 from grape_vla.errors import GrapeError, unknown
 from grape_vla.objectives.objective import Cost, Entry, Objective
 
@@ -16,6 +17,10 @@ Keypoints = Mapping[str, Collection[str]]
 class PlannedCost:
     cost: Cost
     expression: Expression
+
+    def describe(self) -> dict[str, Any]:
+        english = say_cost(self.expression.text, self.cost.at_least, self.cost.at_most, {})
+        return self.cost.model_dump(exclude=set(Entry.model_fields)) | {"english": english}
 
 
 @dataclass(frozen=True)
@@ -35,9 +40,8 @@ class Plan:
             {
                 "name": stage.name,
                 "until": stage.until.text if stage.until else None,
-                "costs": [
-                    planned.cost.model_dump(exclude=set(Entry.model_fields)) for planned in stage.costs
-                ],
+                "english": say_condition(stage.until.text, {}) if stage.until else None,
+                "costs": [planned.describe() for planned in stage.costs],
             }
             for stage in self.stages
         ]
@@ -87,7 +91,7 @@ def _plan(objective: Objective, task: str, keypoints: Collection[str]) -> Plan:
 
     stages = [stage for stage in objective.stages if stage.applies(task, keypoints)]
     if not stages:
-        raise GrapeError(f"{where}: there are no stages.")
+        raise GrapeError(f"{where}: there are no stages. Write or generate some for that task too.")
     for stage in stages[:-1]:
         if stage.until is None:
             raise GrapeError(f"{where}: the stage {stage.name!r} needs `until`, since another follows it.")

@@ -1,7 +1,7 @@
 """What GRAPE needs to know about a set of Gymnasium environments."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 import gymnasium
@@ -28,6 +28,19 @@ class Task:
     keypoints: tuple[str, ...]
     """A contact with the one called `obstacle` counts as a collision."""
     max_steps: int
+    nouns: Mapping[str, str] = field(default_factory=dict)
+    """What a sentence may call a keypoint, as in {"obstacle": "white vase, jar"}. The first is shown."""
+
+    def __post_init__(self) -> None:
+        for name in self.nouns:
+            if name not in self.keypoints:
+                raise GrapeError(
+                    f"In the nouns of {self.name!r}: {unknown('keypoint', name, self.keypoints)}"
+                )
+
+    @property
+    def shown_nouns(self) -> dict[str, str]:
+        return {name: self.nouns.get(name, name).partition(",")[0].strip() for name in self.keypoints}
 
 
 @dataclass(frozen=True)

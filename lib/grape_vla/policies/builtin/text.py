@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 
-from grape_vla.errors import GrapeError
+from grape_vla.models.loading import pretrained
 
 MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 WIDTH = 384
@@ -17,23 +17,7 @@ _IN_USE = threading.Lock()  # Neither loading nor the tokenizer is safe for thre
 
 @cache
 def _encoder() -> tuple[Any, Any]:
-    from transformers import AutoModel, AutoTokenizer
-    from transformers.utils import logging
-
-    logging.set_verbosity_error()
-    logging.disable_progress_bar()
-
-    def load(offline: bool) -> tuple[Any, Any]:
-        tokenizer = AutoTokenizer.from_pretrained(MODEL, local_files_only=offline)
-        return tokenizer, AutoModel.from_pretrained(MODEL, local_files_only=offline, use_safetensors=True)
-
-    try:
-        return load(offline=True)  # Once it is cached, no run depends on the network.
-    except OSError:
-        try:
-            return load(offline=False)
-        except OSError as error:
-            raise GrapeError(f"Couldn't download the text encoder {MODEL} (90 MB): {error}") from error
+    return pretrained("AutoTokenizer", MODEL), pretrained("AutoModel", MODEL)
 
 
 @lru_cache(maxsize=4096)

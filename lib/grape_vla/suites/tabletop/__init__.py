@@ -12,7 +12,7 @@ from grape_vla.errors import GrapeError
 from grape_vla.suites.suite import Suite, Task
 from grape_vla.suites.tabletop.catalogue import CATALOGUES
 from grape_vla.suites.tabletop.layout import RULES
-from grape_vla.suites.tabletop.spec import ACTION_SPEC, MAX_STEPS, keypoints_of
+from grape_vla.suites.tabletop.spec import ACTION_SPEC, MAX_STEPS, keypoints_of, nouns_of
 
 # MuJoCo picks its OpenGL back end on import, and on Linux its default needs a display.
 _SOFTWARE = sys.platform == "linux" and os.environ.setdefault("MUJOCO_GL", "osmesa") == "osmesa"
@@ -31,7 +31,7 @@ def make_env(task: str, split: str = "in-domain", **options: Any) -> gymnasium.E
 TABLETOP = Suite(
     name="tabletop",
     tasks=tuple(
-        Task(name, rules.instruction, partial(make_env, name), keypoints_of(name), MAX_STEPS)
+        Task(name, rules.instruction, partial(make_env, name), keypoints_of(name), MAX_STEPS, nouns_of(name))
         for name, rules in RULES.items()
     ),
     action_spec=ACTION_SPEC,

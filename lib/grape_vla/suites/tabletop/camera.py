@@ -2,6 +2,7 @@
 
 import atexit
 import threading
+from typing import Any
 
 import mujoco
 import numpy as np
@@ -40,7 +41,9 @@ class _Canvas:
         self.camera.type = mujoco.mjtCamera.mjCAMERA_FIXED
         self.camera.fixedcamid = model.camera(CAMERA).id
 
-    def draw(self, model: mujoco.MjModel, data: mujoco.MjData, size: int) -> NDArray[np.uint8]:
+    def draw(
+        self, model: mujoco.MjModel, data: mujoco.MjData, size: int, depth: NDArray[np.float32] | None
+    ) -> NDArray[np.uint8]:
         self.gl.make_current()
         if size != self.size:
             # A buffer larger than the frame would be cleared in full for every frame.
@@ -52,16 +55,34 @@ class _Canvas:
         )
         frame, viewport = np.empty((size, size, 3), np.uint8), mujoco.MjrRect(0, 0, size, size)
         mujoco.mjr_render(viewport, self.scene, self.context)
-        mujoco.mjr_readPixels(frame, None, viewport, self.context)
+        mujoco.mjr_readPixels(frame, depth, viewport, self.context)
         return frame[::-1].copy()
 
 
-def photograph(model: mujoco.MjModel, data: mujoco.MjData, size: int) -> NDArray[np.uint8]:
-    """The camera's view, (size, size, 3)."""
+def photograph(
+    model: mujoco.MjModel, data: mujoco.MjData, size: int, depth: NDArray[np.float32] | None = None
+) -> NDArray[np.uint8]:
+    """The camera's view, (size, size, 3). `depth` is filled with OpenGL's depth buffer."""
     if not hasattr(_local, "canvas"):
         _local.canvas = _Canvas(model)
     canvas: _Canvas = _local.canvas
-    return canvas.draw(model, data, size)
+    return canvas.draw(model, data, size, depth)
+
+
+def photograph_with_depth(
+    model: mujoco.MjModel, data: mujoco.MjData, size: int
+) -> tuple[NDArray[np.uint8], NDArray[np.float32], dict[str, Any]]:
+    """The view, its depth in metres, and the camera's calibration."""
+    image = photograph(model, data, size, buffer := np.empty((size, size), np.float32))
+    near, far = (model.stat.extent * each for each in (model.vis.map.znear, model.vis.map.zfar))
+    focal, centre = size / 2 / np.tan(np.radians(model.camera(CAMERA).fovy[0]) / 2), (size - 1) / 2
+    pose = np.eye(4)
+    # MuJoCo's cameras look along -z, with y up.
+    pose[:3] = np.column_stack(
+        [data.camera(CAMERA).xmat.reshape(3, 3) * [1, -1, -1], data.camera(CAMERA).xpos]
+    )
+    calibration = {"fx": focal, "fy": focal, "cx": centre, "cy": centre, "camera_to_world": pose.tolist()}
+    return image, near / (1 - buffer[::-1] * (1 - near / far)), calibration
 
 
 def project(model: mujoco.MjModel, data: mujoco.MjData, points: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -10,7 +10,7 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from grape_vla.suites.tabletop.camera import photograph
+from grape_vla.suites.tabletop.camera import photograph, photograph_with_depth
 from grape_vla.suites.tabletop.layout import RULES, Layout, draw_layout
 from grape_vla.suites.tabletop.scene import TIMESTEP, build_model
 from grape_vla.suites.tabletop.spec import ACTION_SPEC, CAMERA, IMAGE_SIZE, MAX_STEPS, STRIDE, keypoints_of
@@ -109,6 +109,12 @@ class TabletopEnv(gymnasium.Env[Observation, NDArray[np.float32]]):
         self.data.qpos[:] = state
         mujoco.mj_kinematics(self.model, self.data)
         return photograph(self.model, self.data, size)
+
+    def render_rgbd(self, state: NDArray[np.float32], size: int) -> tuple[Any, Any, dict[str, Any]]:
+        """As `render_state`, with depth and the camera's calibration."""
+        self.data.qpos[:] = state
+        mujoco.mj_kinematics(self.model, self.data)
+        return photograph_with_depth(self.model, self.data, size)
 
     def _lift(self) -> float:
         return float(self.data.body("object").xpos[2] - self.layout.target.item.half_height)

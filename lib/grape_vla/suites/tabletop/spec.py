@@ -1,7 +1,8 @@
 """What the tabletop tasks offer, known without loading the simulator."""
 
+from grape_vla.suites.tabletop.catalogue import CATALOGUES
 from grape_vla.suites.tabletop.layout import RULES
-from grape_vla.trajectory import ActionSpec
+from grape_vla.trajectory import IN_DOMAIN, ActionSpec
 
 CAMERA = "front"
 IMAGE_SIZE = 96
@@ -18,3 +19,14 @@ ACTION_SPEC = ActionSpec(
 
 def keypoints_of(task: str) -> tuple[str, ...]:
     return ("gripper", "object", "goal", "distractor" if RULES[task].colour else "obstacle")
+
+
+def nouns_of(task: str) -> dict[str, str]:
+    usual = {"gripper": "gripper, hand", "goal": "mat, green mat, pad, target"}
+    if not (colour := RULES[task].colour):
+        return usual | {"object": "puck, block", "obstacle": "vase, white vase"}
+    rival = CATALOGUES[IN_DOMAIN].rivals[colour]
+    return usual | {
+        "object": f"{colour} puck, {colour} block",
+        "distractor": f"{rival} puck, {rival} block, other puck, other object, second puck",
+    }

@@ -6,11 +6,15 @@ from fastapi import Body, Query
 from pydantic import BaseModel
 from sqlalchemy import func, select
 
+from grape_api.drafts import NameOrDraft, objective_in
 from grape_api.parameters import Iteration, NamedRun, Page, Paging, Platform, given
-from grape_app import labels
+from grape_app import feedback, labels, runs
 from grape_app.reports import timestamp
 from grape_app.web.service import router
-from grape_store.tables import LabelRow, PairRow
+from grape_store.tables import LabelRow, PairRow, RunRow
+from grape_vla.documents import Document
+from grape_vla.fitting import Agreement
+from grape_vla.objectives import Objective
 
 routes = router(prefix="/api", tags=["labels"])
 
@@ -33,6 +37,21 @@ class Label(BaseModel):
 
 class AddedLabel(Label):
     reaches_training: bool
+
+
+class Comparing(Document):
+    objective: NameOrDraft | None = None
+    """By default, the run's own."""
+
+    def objective_for(self, platform: Platform, run: RunRow) -> Objective:
+        if self.objective is None:
+            return runs.objective_of(platform.store, run)
+        return objective_in(platform.store, self.objective)
+
+
+class Fitting(Comparing):
+    name: str
+    """To save the fitted objective under."""
 
 
 def _label(row: LabelRow) -> Label:
@@ -77,3 +96,17 @@ def add_label(platform: Platform, label: Annotated[labels.Label, Body()]) -> Add
 @routes.delete("/labels/{label_id}", status_code=204)
 def remove_label(platform: Platform, label_id: str) -> None:
     labels.remove_label(platform.store, platform.scorer, label_id)
+
+
+@routes.post("/runs/{run_id}/agreement")
+def get_agreement(platform: Platform, run: NamedRun, request: Comparing) -> Agreement:
+    """How often an objective orders the run's labelled pairs as they were labelled. It stores nothing."""
+    return feedback.agreement(platform.store, platform.scorer, run, request.objective_for(platform, run))
+
+
+@routes.post("/runs/{run_id}/fit", status_code=201)
+def fit_objective(platform: Platform, run: NamedRun, request: Fitting) -> feedback.Fitted:
+    """Fits an objective's weights and thresholds to the run's labelled pairs, and saves the result."""
+    return feedback.fit(
+        platform.store, platform.scorer, run, request.objective_for(platform, run), request.name
+    )

@@ -1,20 +1,22 @@
 """Objectives, their versions and plans, and the suites that they can be planned for."""
 
-import re
+from collections.abc import Sequence
 from typing import Annotated
 
 from fastapi import Query
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from grape_api.drafts import Draft
 from grape_api.parameters import Page, Paging, Platform
 from grape_app import objectives
+from grape_app.policies import find_policy
 from grape_app.suites import find_suite, registered_suites
-from grape_app.web.scorer import Plans
+from grape_app.web.scorer import Plans, WriteRequest
 from grape_app.web.service import router
-from grape_vla.errors import GrapeError
+from grape_vla.documents import Document
 from grape_vla.objectives import Objective, make_plans
 from grape_vla.trajectory import ActionSpec
+from grape_vla.writing.clauses import MAX_LENGTH
 
 routes = router(prefix="/api", tags=["objectives"])
 
@@ -32,6 +34,20 @@ class Version(Draft):
     version: str
 
 
+class Planned(Version, Plans):
+    pass
+
+
+class Sentence(Document):
+    name: str
+    prompt: str = Field(max_length=MAX_LENGTH)
+    suite: str = "tabletop"
+    tasks: list[str] = Field([], max_length=1000)
+    """Empty for all."""
+    policy: str = "base"
+    """The one to be aligned. Its attempts set the weights, and any threshold that the prompt doesn't give."""
+
+
 class Suite(BaseModel):
     name: str
     keypoints: dict[str, tuple[str, ...]]
@@ -41,6 +57,15 @@ class Suite(BaseModel):
 
 def _version(objective: Objective) -> Version:
     return Version(**objective.model_dump(), version=objective.version)
+
+
+def _plans(platform: Platform, objective: Objective, suite: str, tasks: Sequence[str]) -> Plans:
+    loaded = find_suite(suite)
+    made = platform.scorer.plans(objective, loaded.keypoints, objectives.tasks_for(objective, loaded, tasks))
+    plans = objectives.with_accounts(
+        platform.store, objective, {t: plan.model_dump() for t, plan in made.items()}
+    )
+    return Plans.model_validate({"plans": plans})
 
 
 @routes.get("/suites")
@@ -59,12 +84,22 @@ def list_objectives(platform: Platform, window: Paging) -> Page[Listed]:
 @routes.post("/objectives", status_code=201)
 def save_objective(platform: Platform, draft: Draft, suite: str = "tabletop", tasks: Tasks = None) -> Version:
     """Checks it against the suite's tasks, and makes it the version that its name means."""
-    if "name" not in draft.model_fields_set or not re.fullmatch(r"\w[\w .-]*", draft.name):
-        raise GrapeError("Give it a `name` of letters, digits, spaces, dots, hyphens and underscores.")
+    objectives.check_name(platform.store, draft.name if "name" in draft.model_fields_set else "")
     objective, checked = draft.objective(), find_suite(suite)
-    make_plans(objective, checked.keypoints, [task.name for task in checked.select(tasks or ())])
+    make_plans(objective, checked.keypoints, objectives.tasks_for(objective, checked, tasks or ()))
     objectives.save_objective(platform.store, objective)
     return _version(objective)
+
+
+@routes.post("/objectives/write", status_code=201)
+def write_objective(platform: Platform, sentence: Sentence) -> Planned:
+    """Has the model write an objective, and saves it. With a local model on a CPU, this takes minutes."""
+    objectives.check_name(platform.store, sentence.name)
+    files = find_policy(platform.store, sentence.policy).files
+    written = platform.scorer.write(WriteRequest(**sentence.model_dump() | {"policy": files}))
+    objectives.save_objective(platform.store, written.objective, written.accounts)
+    plans = _plans(platform, written.objective, sentence.suite, sentence.tasks)
+    return Planned(**dict(_version(written.objective)), **dict(plans))
 
 
 @routes.get("/objectives/{objective}")
@@ -81,5 +116,4 @@ def list_versions(platform: Platform, objective: str, window: Paging) -> Page[Ve
 
 @routes.get("/objectives/{objective}/plans")
 def get_plans(platform: Platform, objective: str, suite: str = "tabletop", tasks: Tasks = None) -> Plans:
-    found, keypoints = objectives.find_objective(platform.store, objective), find_suite(suite).keypoints
-    return Plans(plans=platform.scorer.plans(found, keypoints, tasks or ()))
+    return _plans(platform, objectives.find_objective(platform.store, objective), suite, tasks or ())

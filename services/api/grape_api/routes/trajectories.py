@@ -11,10 +11,13 @@ from grape_api.drafts import NameOrDraft, objective_in
 from grape_api.parameters import MAX_INTEGER, Iteration, NamedRun, Page, Paging, Platform, check_task, given
 from grape_app import ranking
 from grape_app.policies import find_policy
+from grape_app.sightings import KeypointsRequest, SeenKeypoints, SeenStages, StagesRequest
+from grape_app.web.scorer import KeypointsOf, StagesOf
 from grape_app.web.service import router
 from grape_store import listing
-from grape_store.tables import ScoreRow, TrajectoryRow, Use
+from grape_store.tables import RunRow, ScoreRow, TrajectoryRow, Use
 from grape_vla.documents import Document
+from grape_vla.objectives import make_plans
 from grape_vla.score import StageScore
 
 routes = router(prefix="/api", tags=["trajectories"])
@@ -129,16 +132,33 @@ def get_tracks(platform: Platform, row: NamedTrajectory) -> Tracks:
     return Tracks(**ranking.tracks_of(platform.store, row))
 
 
+@routes.post("/trajectories/{trajectory_id}/keypoints")
+def see_keypoints(platform: Platform, row: NamedTrajectory, request: KeypointsRequest) -> SeenKeypoints:
+    """Proposes keypoints in the first frame, and tracks those that are named. It stores nothing."""
+    suite = platform.store.get(RunRow, row.run_id).config["suite"]
+    return platform.scorer.keypoints(KeypointsOf(suite=suite, trajectory=row.stored, request=request))
+
+
+@routes.post("/trajectories/{trajectory_id}/stages")
+def see_stages(platform: Platform, row: NamedTrajectory, request: StagesRequest) -> SeenStages:
+    """Splits it into stages by its frames alone. It stores nothing."""
+    suite = platform.store.get(RunRow, row.run_id).config["suite"]
+    return platform.scorer.stages(StagesOf(suite=suite, trajectory=row.stored, request=request))
+
+
 @routes.post("/runs/{run_id}/rescore")
 def rescore_run(platform: Platform, run: NamedRun, request: Rescoring, window: Paging) -> Page[Rescored]:
     """Ranks stored attempts under another objective, storing nothing. The window and total count groups."""
     check_task(run, request.task)
     store, row = platform.store, TrajectoryRow
-    sampled = select(row).filter_by(run_id=run.id, use=Use.TRAINING)
-    firsts = sampled.filter_by(sample=0, **given(iteration=request.iteration, task=request.task))
+    objective = objective_in(store, request.objective)
+    tasks = objective.covered(run.keypoints, [request.task] if request.task else run.config["tasks"])
+    make_plans(objective, run.keypoints, tasks)
+    sampled = select(row).filter_by(run_id=run.id, use=Use.TRAINING).where(row.task.in_(tasks))
+    firsts = sampled.filter_by(sample=0, **given(iteration=request.iteration))
     groups, total = window.rows(store, firsts.order_by(row.iteration, row.task, row.seed))
     keys = [(each.iteration, each.task, each.seed) for each in groups]
     within = sampled.where(row.iteration.in_({key[0] for key in keys}))
     rows = store.all(within.where(tuple_(row.iteration, row.task, row.seed).in_(keys)))
-    ranked = ranking.rescore(store, platform.scorer, run, objective_in(store, request.objective), rows, False)
+    ranked = ranking.rescore(store, platform.scorer, run, objective, rows, False)
     return Page(items=[Rescored.model_validate(entry) for entry in ranked], total=total)

@@ -1,0 +1,1 @@
+"""The pretrained models that write objectives and read frames."""

@@ -1,0 +1,1 @@
+"""Keypoints and stages from pixels, for where no simulator reports them."""

@@ -1,0 +1,43 @@
+instructions: |
+  A user tells a robot how to move. Which of two statements does the user want to be true? Mind negations. If the request is about something else, the answer is neither. Answer in JSON.
+examples:
+  - - "Request: Don't go near the lamp\nWhen the user is satisfied, either the robot is close to the lamp, or the robot is far from the lamp."
+    - satisfied_when: the robot is far from the lamp
+  - - "Request: no more than 30 cm/s please\nWhen the user is satisfied, either the speed of the hand is over 30 cm/s, or the speed of the hand is under 30 cm/s."
+    - satisfied_when: the speed of the hand is under 30 cm/s
+  - - "Request: Stop crawling along\nWhen the user is satisfied, either the hand moves fast, or the hand moves slowly."
+    - satisfied_when: the hand moves fast
+  - - "Request: land it smack in the middle of the plate\nWhen the user is satisfied, either the cup is close to the plate, or the cup is far from the plate."
+    - satisfied_when: the cup is close to the plate
+  - - "Request: don't squeeze the egg hard\nWhen the user is satisfied, either the hand moves fast, or the hand moves slowly."
+    - satisfied_when: neither
+  - - "Request: never come within 2 inches of the jar\nWhen the user is satisfied, either the gap between the robot and the jar is over 2 inches, or the gap between the robot and the jar is under 2 inches."
+    - satisfied_when: the gap between the robot and the jar is over 2 inches
+  - - "Request: Be brisk, and keep the cup level\nAbout this part: keep the cup level\nWhen the user is satisfied, either the cup stays upright, or the cup tilts."
+    - satisfied_when: the cup stays upright
+  - - "Request: skim along the desk\nWhen the user is satisfied, either the box is high, or the box is low."
+    - satisfied_when: the box is low
+  - - "Request: the box shouldn't dip under 9 cm\nWhen the user is satisfied, either the height of the box is over 9 cm, or the height of the box is under 9 cm."
+    - satisfied_when: the height of the box is over 9 cm
+  - - "Request: Leave it no more than 1 cm off the tray's centre\nWhen the user is satisfied, either the gap between the cup and the tray is over 1 cm, or the gap between the cup and the tray is under 1 cm."
+    - satisfied_when: the gap between the cup and the tray is under 1 cm
+  - - "Request: no lurching\nWhen the user is satisfied, either the hand moves abruptly, or the hand moves smoothly."
+    - satisfied_when: the hand moves smoothly
+  - - "Request: less room around the post, please\nWhen the user is satisfied, either the robot is close to the post, or the robot is far from the post."
+    - satisfied_when: the robot is close to the post
+  - - "Request: ceiling: 40 cm\nWhen the user is satisfied, either the height of the hand is over 40 cm, or the height of the hand is under 40 cm."
+    - satisfied_when: the height of the hand is under 40 cm
+  - - "Request: keep 6 cm from the jug\nWhen the user is satisfied, either the gap between the robot and the jug is over 6 cm, or the gap between the robot and the jug is under 6 cm."
+    - satisfied_when: the gap between the robot and the jug is over 6 cm
+  - - "Request: don't hang about\nWhen the user is satisfied, either it is done quickly, or it is done slowly."
+    - satisfied_when: it is done quickly
+  - - "Request: it must not be slower than 0.1 m/s\nWhen the user is satisfied, either the speed of the can is over 0.1 m/s, or the speed of the can is under 0.1 m/s."
+    - satisfied_when: the speed of the can is over 0.1 m/s
+  - - "Request: you hold it too low\nWhen the user is satisfied, either the can is high, or the can is low."
+    - satisfied_when: the can is high
+  - - "Request: the mug may not exceed 1 m/s\nWhen the user is satisfied, either the speed of the mug is over 1 m/s, or the speed of the mug is under 1 m/s."
+    - satisfied_when: the speed of the mug is under 1 m/s
+  - - "Request: keep it motionless as you grab\nWhen the user is satisfied, either the hand moves fast, or the hand moves slowly."
+    - satisfied_when: the hand moves slowly
+  - - "Request: give the bowl plenty of room\nWhen the user is satisfied, either the cup is close to the bowl, or the cup is far from the bowl."
+    - satisfied_when: the cup is far from the bowl

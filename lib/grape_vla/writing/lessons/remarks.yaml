@@ -1,0 +1,33 @@
+instructions: |
+  A robot has a task, and a user makes a request. Does one part of it only explain or stress the rest, ask for the task or a step of it, or make a further wish? Answer in JSON.
+examples:
+  - - "Task: put the cup (or mug) on the tray\nRequest: That jar is an antique. Avoid it\nAbout this part: That jar is an antique"
+    - it_is: background
+  - - "Task: put the cup (or mug) on the tray\nRequest: go slowly and be courteous\nAbout this part: be courteous"
+    - it_is: a further wish
+  - - "Task: put the cup (or mug) on the tray\nRequest: Move the mug onto the tray, and stay low\nAbout this part: Move the mug onto the tray"
+    - it_is: the task
+  - - "Task: put the cup (or mug) on the tray\nRequest: open the window"
+    - it_is: a further wish
+  - - "Task: push the box to the mark (or target)\nRequest: I don't mind how fast you go, but stay level\nAbout this part: I don't mind how fast you go"
+    - it_is: background
+  - - "Task: push the box to the mark (or target)\nRequest: get the job done"
+    - it_is: the task
+  - - "Task: push the box to the mark (or target)\nRequest: Hurry up; it is far too slow now\nAbout this part: it is far too slow now"
+    - it_is: background
+  - - "Task: push the box to the mark (or target)\nRequest: stack the box on the shelf"
+    - it_is: a further wish
+  - - "Task: put the cup (or mug) on the tray\nRequest: Two rules: stay low, go slow\nAbout this part: Two rules"
+    - it_is: background
+  - - "Task: put the cup (or mug) on the tray\nRequest: Pick up the cup and keep it level\nAbout this part: Pick up the cup"
+    - it_is: the task
+  - - "Task: push the box to the mark (or target)\nRequest: stay low, no wobbling\nAbout this part: no wobbling"
+    - it_is: a further wish
+  - - "Task: push the box to the mark (or target)\nRequest: Transfer the box to the target. No bumps\nAbout this part: Transfer the box to the target"
+    - it_is: the task
+  - - "Task: put the cup (or mug) on the tray\nRequest: Don't go low, I want the reverse: go high\nAbout this part: I want the reverse"
+    - it_is: background
+  - - "Task: put the cup (or mug) on the tray\nRequest: throw the cup"
+    - it_is: a further wish
+  - - "Task: push the box to the mark (or target)\nRequest: Be smooth, the lid is loose\nAbout this part: the lid is loose"
+    - it_is: background

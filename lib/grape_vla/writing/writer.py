@@ -1,0 +1,154 @@
+"""Writes an objective from a sentence, or refuses it with the reason."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from grape_vla.costs.english import say_condition, say_cost
+from grape_vla.models.asking import Asker, Fault
+from grape_vla.models.chat import ChatModel, ModelError
+from grape_vla.objectives.objective import Cost, Limit, Objective, Stage
+from grape_vla.score import score
+from grape_vla.suites.suite import Task
+from grape_vla.writing.accounts import Account, Reading, Written
+from grape_vla.writing.charges import Charge, charges
+from grape_vla.writing.clauses import tidy
+from grape_vla.writing.meaning import check_consistent, is_further_wish, verify
+from grape_vla.writing.probes import probe
+from grape_vla.writing.scene import Scene
+from grape_vla.writing.stages import Staging, write_stages
+from grape_vla.writing.things import Absent, Things
+from grape_vla.writing.thresholds import calibrate
+from grape_vla.writing.wishes import REMARK, TASK, Refusal, Wish, read_wishes
+
+_NO_COST = {TASK: "it is the task, and success comes first", REMARK: "it asks for nothing"}
+
+
+@dataclass
+class _Plan:
+    scene: Scene
+    staging: Staging
+    costs: dict[str, list[Cost]] = field(default_factory=dict)
+    limits: list[Limit] = field(default_factory=list)
+    readings: list[Reading] = field(default_factory=list)
+
+    def add(self, charge: Charge, cost: Cost, **found: object) -> None:
+        nouns, task = self.scene.task.shown_nouns, self.scene.task.name
+        if charge.hard:
+            expression, english = (
+                charge.measure,
+                f"it must never be that {say_condition(charge.measure, nouns)}",
+            )
+            if (limit := Limit(never=expression, tasks=(task,))) not in self.limits:
+                self.limits.append(limit)
+        else:
+            expression, english = (
+                cost.expression,
+                say_cost(cost.expression, cost.at_least, cost.at_most, nouns),
+            )
+            for stage in charge.stages:
+                _merge(self.costs.setdefault(stage, []), cost)
+        said = {
+            "clause": charge.wish.clause,
+            "english": english,
+            "expression": expression,
+            "hard": charge.hard,
+        }
+        self.readings.append(Reading.model_validate(said | found | {"stages": charge.stages}))
+
+    def stages(self) -> list[Stage]:
+        own = (self.scene.task.name,)
+        return [
+            Stage(name=each.name, until=each.until, costs=tuple(self.costs.get(each.name, ())), tasks=own)
+            for each in self.staging.stages
+        ]
+
+
+def _merge(costs: list[Cost], new: Cost) -> None:
+    """A wish that is said twice is charged once. Scores tell costs apart by name, or else by expression."""
+    alike = [cost for cost in costs if cost.expression == new.expression]
+    if not any((cost.at_least, cost.at_most) == (new.at_least, new.at_most) for cost in alike):
+        costs.append(new.model_copy(update={"name": f"{new.expression} #{len(alike) + 1}"}) if alike else new)
+
+
+def _plan(asker: Asker, request: str, wishes: Sequence[Wish], scene: Scene) -> tuple[_Plan, dict[Wish, str]]:
+    """Also gives the wishes about things that this task lacks, with the thing."""
+    try:
+        plan = _Plan(scene, write_stages(asker, scene))
+    except Fault as fault:
+        raise ModelError(
+            f"{asker.model.name} wrote no stages that fit {scene.task.name!r}. {fault}"
+        ) from None
+    things, made, absent = Things(asker, scene, plan.staging), dict[Wish, list[Charge]](), {}
+    for wish in (wish for wish in wishes if wish.function not in _NO_COST):
+        try:
+            made[wish] = charges(wish, things)
+        except Absent as missing:
+            absent[wish] = missing.thing
+    check_consistent([charge for each in made.values() for charge in each])
+    scores = [score(rollout, plan.staging.plan) for rollout in scene.rollouts]
+    for number, wish in enumerate(wishes):
+        for index, charge in enumerate(made.get(wish, ())):
+            set_ = calibrate(charge, scene, scores)
+            probe(charge, set_.cost, scene.task.keypoints)
+            if index == 0:
+                verify(asker, request, charge, set_.cost, scene.task.shown_nouns)
+            source = "rollouts" if charge.threshold is None else "prompt"
+            warning = set_.warning if index == 0 else None
+            plan.add(
+                charge, set_.cost, wish=number, threshold_from=source, typical=set_.typical, warning=warning
+            )
+        if wish.function == TASK and is_further_wish(asker, request, wish.clause, scene.task):
+            raise Refusal(
+                f"{wish.clause!r} asks for more than the task, {scene.task.instruction!r}, but for nothing "
+                "that can be measured from keypoints. Say it more plainly, or leave it out."
+            )
+        if wish not in made:
+            why = _NO_COST.get(wish.function) or f"this task has no {absent[wish]}"
+            plan.readings.append(Reading(clause=wish.clause, wish=number, english=f"no cost: {why}"))
+    return plan, absent
+
+
+def _wishes(asker: Asker, request: str, task: Task) -> list[Wish]:
+    try:
+        wishes = read_wishes(asker, request, lambda clause: is_further_wish(asker, request, clause, task))
+    except Fault as fault:
+        raise Refusal(f"{fault} Say it more plainly, with one wish to a clause, or leave it out.") from None
+    if all(wish.function == REMARK for wish in wishes):
+        raise Refusal(f"{request!r} asks for nothing that can be measured from keypoints.")
+    return wishes
+
+
+def write_objective(
+    name: str,
+    prompt: str,
+    tasks: Sequence[Task],
+    sample: Callable[[str], Scene],
+    model: ChatModel,
+    cache: Path | None = None,
+    note: Callable[[str], None] = lambda text: None,
+) -> Written:
+    """`sample` rolls the policy out on the task of that name."""
+    request, reader = tidy(prompt), Asker(model, cache)
+    note("Reading the prompt")
+    wishes = _wishes(reader, request, tasks[0])
+    plans, accounts, absences = [], {}, []
+    for task in tasks:
+        note(f"Writing and checking the plan for {task.name}")
+        asker = replace(reader, exchanges=list(reader.exchanges))
+        plan, absent = _plan(asker, request, wishes, sample(task.name))
+        plans.append(plan)
+        absences.append(absent)
+        accounts[task.name] = Account(readings=plan.readings, exchanges=asker.exchanges)
+    for wish, thing in absences[0].items():
+        if all(wish in absent for absent in absences):
+            have = "; ".join(f"{plan.scene.task.name} has {plan.scene.things}" for plan in plans)
+            raise Refusal(f"{wish.clause!r} is about the {thing}, which isn't in the scene: {have}.")
+    stages = tuple(stage for plan in plans for stage in plan.stages())
+    limits = tuple(limit for plan in plans for limit in plan.limits)
+    return Written(
+        objective=Objective(
+            name=name, prompt=prompt.encode(errors="replace").decode(), stages=stages, limits=limits
+        ),
+        accounts=accounts,
+    )
