@@ -215,6 +215,20 @@ def test_a_wish_that_was_taken_for_a_remark_is_sent_back():
     assert verdict(written, "max(tilt(object))", "low").right
 
 
+def test_a_number_says_how_much_of_the_same_wish():
+    written = write({clause: [wish("speed(robot)", "low")] for clause in ("go slowly", "stay under 0.3 m/s")})
+    assert [each.cost.at_most for each in plan_of(written).stages[0].costs] == [0.3]
+    assert [each.clause for each in written.accounts["pick-place"].readings] == [
+        "go slowly",
+        "stay under 0.3 m/s",
+    ]
+
+
+def test_a_peak_need_be_reached_only_once():
+    written = write({"reach a peak of 1 m/s": [wish("speed(robot)", "high")]}, ["over"])
+    assert verdict(written, "max(speed(gripper))", "high", 1).right
+
+
 def test_a_limit_near_a_thing_holds_only_there():
     clause = "stay under 0.2 m/s within 10 cm of the vase"
     (reading,) = write({clause: [wish("speed(robot)", "low", "near vase")]}).accounts["pick-place"].readings

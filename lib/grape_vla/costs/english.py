@@ -30,6 +30,7 @@ _PHRASES = {
     "time/0": ("the time since the start", "s"),
     "duration/0": ("the stage's duration", "s"),
     "ever/1": ("at some step so far {}", ""),
+    "peak/1": ("the peak so far of {}", None),
     "any/1": ("at some step {}", ""),
     "all/1": ("at every step {}", ""),
     "integral/1": ("the integral of {}", ""),

@@ -181,6 +181,11 @@ def _ever(span: Span, condition: Value) -> Value:
     return np.logical_or.accumulate(np.broadcast_to(condition, span.tracks.times.shape))
 
 
+@function("peak", (N,))
+def _peak(span: Span, value: Value) -> Value:
+    return np.maximum.accumulate(np.broadcast_to(value, span.tracks.times.shape))
+
+
 @function("opening", ())
 def _opening(span: Span) -> Value:
     if span.tracks.opening is None:

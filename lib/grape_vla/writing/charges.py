@@ -172,12 +172,16 @@ def charges(wish: Wish, things: Things) -> list[Charge]:
     _check_allows_task(wish, subjects, others, stages, things)
     near, mask = _only_near(wish, subjects[0], things)
     measure = _measure(wish, subjects, others, things.staging) + mask
+    form = _form(wish)
+    if form == "max({})" and not wish.want.low and wish.when == ALWAYS and len(stages) > 1:
+        # A peak need be reached only once.
+        form, stages = "last(peak({}))", [things.staging.stages[-1].name]
     charge = Charge(
         wish,
         tuple(subjects),
         tuple(others),
         measure,
-        _form(wish).format(measure, a=subjects[0]),
+        form.format(measure, a=subjects[0]),
         tuple(stages),
         _threshold(wish, things.scene),
         near,

@@ -36,6 +36,31 @@ _LOAD = {"object", "it", "item", "payload", "load", "part", "workpiece"}
 _GOAL = {"goal", "target", "destination"}
 _BYSTANDERS = {"anything", "everything", "obstacle", "else", "other", "thing", "surrounding"}
 _TABLE = {"table", "tabletop", "top", "surface", "floor", "ground", "desk", "bench"}
+_NO_NAMES = {
+    "carrying",
+    "carried",
+    "held",
+    "grasped",
+    "moving",
+    "neighbouring",
+    "neighboring",
+    "nearby",
+    "own",
+}
+_NO_NAMES |= {
+    "apex",
+    "peak",
+    "tip",
+    "speed",
+    "velocity",
+    "height",
+    "tilt",
+    "position",
+    "pose",
+    "motion",
+    "path",
+}
+"""Words that come along with a thing's name."""
 
 
 class Absent(Exception):
@@ -59,7 +84,7 @@ class Things:
             thing = (
                 coloured[0] * (coloured[0].strip() in colormap) + thing
             )  # The model may leave a colour out.
-        staging, words = self.staging, _words(thing)
+        staging, words = self.staging, _words(thing) - _NO_NAMES or _words(thing)
         nouns = self.scene.task.nouns
         # The task's own things come first: "the puck" is the one to be moved, though another lies beside it.
         ordered = [staging.actor, *staging.loads, *staging.goals, *staging.bystanders]

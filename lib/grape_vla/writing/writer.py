@@ -49,7 +49,6 @@ class _Plan:
             for stage in charge.stages:
                 _merge(self.costs.setdefault(stage, []), cost)
         said = {
-            "clause": charge.wish.clause,
             "english": english,
             "expression": expression,
             "hard": charge.hard,
@@ -71,6 +70,17 @@ def _merge(costs: list[Cost], new: Cost) -> None:
         costs.append(new.model_copy(update={"name": f"{new.expression} #{len(alike) + 1}"}) if alike else new)
 
 
+def _merge_echoes(made: dict[Wish, list[Charge]]) -> None:
+    """In "go slowly, under 0.3 m/s", the number says how slowly. The first wish must not set another."""
+
+    def gist(charge: Charge) -> object:
+        return charge.measure, charge.wish.word, charge.stages
+
+    numbered = {gist(each[0]): each for wish, each in made.items() if wish.number}
+    for wish, own in made.items():
+        made[wish] = own if wish.number else numbered.get(gist(own[0]), own)
+
+
 def _plan(asker: Asker, request: str, wishes: Sequence[Wish], scene: Scene) -> tuple[_Plan, dict[Wish, str]]:
     """Also gives the wishes about things that this task lacks, with the thing."""
     try:
@@ -85,18 +95,25 @@ def _plan(asker: Asker, request: str, wishes: Sequence[Wish], scene: Scene) -> t
             made[wish] = charges(wish, things)
         except Absent as missing:
             absent[wish] = missing.thing
+    _merge_echoes(made)
     check_consistent([charge for each in made.values() for charge in each])
     scores = [score(rollout, plan.staging.plan) for rollout in scene.rollouts]
     for number, wish in enumerate(wishes):
         for index, charge in enumerate(made.get(wish, ())):
-            set_ = calibrate(charge, scene, scores)
-            probe(charge, set_.cost, scene.task.keypoints)
+            calibrated = calibrate(charge, scene, scores)
+            probe(charge, calibrated.cost, scene.task.keypoints)
             if index == 0:
-                verify(asker, request, charge, set_.cost, scene.task.shown_nouns)
+                verify(asker, request, charge, calibrated.cost, scene.task.shown_nouns)
             source = "rollouts" if charge.threshold is None else "prompt"
-            warning = set_.warning if index == 0 else None
+            warning = calibrated.warning if index == 0 else None
             plan.add(
-                charge, set_.cost, wish=number, threshold_from=source, typical=set_.typical, warning=warning
+                charge,
+                calibrated.cost,
+                clause=wish.clause,
+                wish=number,
+                threshold_from=source,
+                typical=calibrated.typical,
+                warning=warning,
             )
         if wish.function == TASK and is_further_wish(asker, request, wish.clause, scene.task):
             raise Refusal(
