@@ -3,6 +3,7 @@ plan's text."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from grape_vla.costs import Role, Span, compile_expression
 from grape_vla.objectives import Plan
 from grape_vla.score import score
 from grape_vla.trajectory import Floats
+from grape_vla.writing.accounts import Reading
 
 AGREES, OPPOSES = 0.9, 0.25
 """Shares of the pairs that the label and the plan both put in an order."""
@@ -53,13 +55,23 @@ def _readings(wish: Json, motions: Sequence[Motion]) -> Iterator[Floats]:
                     yield np.maximum(values - threshold, 0).sum(1)
 
 
-def _parts(plan: Plan, groups: Sequence[set[str]], motions: Sequence[Motion]) -> Iterator[Floats]:
-    """What the plan charges each motion, with only one group of its expressions left in."""
-    for texts in groups:
+def _parts(plan: Plan, groups: Sequence[Sequence[Reading]], motions: Sequence[Motion]) -> Iterator[Floats]:
+    """What the plan charges each motion, with only one wish's costs and limits left in."""
+    for group in groups:
+        own = {
+            (stage, each.expression, each.at_least, each.at_most) for each in group for stage in each.stages
+        }
         stages = (
-            replace(s, costs=tuple(c for c in s.costs if c.cost.expression in texts)) for s in plan.stages
+            replace(
+                s,
+                costs=tuple(
+                    p for p in s.costs if (s.name, p.cost.expression, p.cost.at_least, p.cost.at_most) in own
+                ),
+            )
+            for s in plan.stages
         )
-        only = Plan(tuple(stages), tuple(limit for limit in plan.limits if limit.text in texts))
+        hard = {each.expression for each in group if each.hard}
+        only = Plan(tuple(stages), tuple(limit for limit in plan.limits if limit.text in hard))
         scores = [score(each.trajectory, only) for each in motions]
         yield np.array([each.cost + (each.breach is not None) for each in scores])
 
@@ -83,10 +95,10 @@ def _opposes(ours: Floats, theirs: Floats) -> bool:
 
 
 def judge(
-    plan: Plan, groups: Sequence[set[str]], wishes: Sequence[Json], motions: Sequence[Motion]
+    plan: Plan, readings: Sequence[Reading], wishes: Sequence[Json], motions: Sequence[Motion]
 ) -> Verdict:
-    """`groups` holds the expressions of each of the plan's wishes. Each must be labelled, and each
-    label met."""
+    """`readings` tell which costs belong to one wish. Each wish must be labelled, and each label met."""
+    groups = [list(group) for _, group in groupby((r for r in readings if r.expression), lambda r: r.wish)]
     parts = list(_parts(plan, groups, motions))
     met = [
         [
@@ -99,6 +111,6 @@ def judge(
     unasked = [index for index, row in enumerate(met) if not any(row)]
     plain = [reading for wish in unmet for reading in _readings(wish | {"number": None}, motions)]
     faults = [f"nothing ranks as {wish['any_of'][0]}" for wish in unmet]
-    faults += [f"{min(groups[index])} was not asked for" for index in unasked]
+    faults += [f"{groups[index][0].expression} was not asked for" for index in unasked]
     inverted = any(_opposes(parts[index], reading) for index in unasked for reading in plain)
     return Verdict(not faults, inverted, "; ".join(faults))

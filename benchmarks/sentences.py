@@ -58,12 +58,8 @@ def attempt(case: Json, model: ChatModel, answers: Path) -> Json:
     detail = "; ".join(f"{each.english} {each.stages}" for each in readings)
     if "refuse" in case:
         return {"outcome": "wrongly accepted", "seconds": seconds, "detail": detail}
-    groups: dict[int, set[str]] = {}
-    for reading in readings:
-        if reading.expression:
-            groups.setdefault(reading.wish, set()).add(reading.expression)
     plan = make_plans(written.objective, TABLETOP.keypoints, [task])[task]
-    verdict = judge(plan, list(groups.values()), case["wishes"], motions_of(task))
+    verdict = judge(plan, readings, case["wishes"], motions_of(task))
     outcome = "right plan" if verdict.right else "inverted" if verdict.inverted else "wrong plan"
     return {"outcome": outcome, "seconds": seconds, "detail": f"{detail} {verdict.why}"}
 

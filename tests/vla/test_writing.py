@@ -51,8 +51,7 @@ def verdict(written, expression, want, number=None, stages="always"):
     label = {"any_of": [expression], "want": want, "stages": [stages]} | (
         {"number": number} if number else {}
     )
-    texts = {each.expression for each in written.accounts["pick-place"].readings}
-    return judge(plan_of(written), [texts], [label], MOTIONS)
+    return judge(plan_of(written), written.accounts["pick-place"].readings, [label], MOTIONS)
 
 
 @pytest.mark.parametrize(

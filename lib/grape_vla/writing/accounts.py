@@ -15,6 +15,8 @@ class Reading(BaseModel, use_attribute_docstrings=True):
     english: str
     expression: str | None = None
     """Null if it gave no cost."""
+    at_least: float | None = None
+    at_most: float | None = None
     stages: list[str] = []
     hard: bool = False
     threshold_from: str | None = None

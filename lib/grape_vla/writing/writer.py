@@ -46,6 +46,7 @@ class _Plan:
                 cost.expression,
                 say_cost(cost.expression, cost.at_least, cost.at_most, nouns),
             )
+            found |= {"at_least": cost.at_least, "at_most": cost.at_most}
             for stage in charge.stages:
                 _merge(self.costs.setdefault(stage, []), cost)
         said = {
