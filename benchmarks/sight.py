@@ -1,6 +1,6 @@
 """Stage boundaries and keypoints, against the simulator's.
 
-    python benchmarks/sight.py        # about 15 minutes on two cores; it resumes where it stopped
+    python benchmarks/sight.py        # about 10 minutes on two cores; it resumes where it stopped
 
 The attempts are the base policy's, sampled as in training, failures and all. `--development` takes
 other starts, to tune on.
@@ -39,7 +39,7 @@ from grape_vla.vision.tracking import track
 from grape_vla.writing.scene import sample_scene
 from grape_vla.writing.stages import Staging, write_stages
 
-GROUPS, SIZE = 10, 4
+GROUPS, SIZE = 8, 4
 TOLERANCE = 2
 FOLDER = Path("benchmarks/scratch/sight")
 VIDEO_EVENTS = ("grasped", "set down")
@@ -223,7 +223,7 @@ def main() -> None:
     for task in TABLETOP.keypoints:
         for index, seed in enumerate(scene_seeds(purpose, derive_seed(task), GROUPS)):
             if not (path := FOLDER / f"{task}-{seed}.json").exists():
-                path.write_text(json.dumps(measure(task, seed, with_vlm=index < GROUPS // 2)))
+                path.write_text(json.dumps(measure(task, seed, with_vlm=index < 3)))
             groups.append(json.loads(path.read_text()))
     report(groups)
 

@@ -1,8 +1,6 @@
-"""Types three sentences, aligns to what the model writes with no edit, and measures what each asked for.
+"""Types sentences, aligns to what the model writes with no edit, and measures what each asked for.
 
-    python benchmarks/typed.py      # about 12 minutes on two cores
-
-Tune with another `--evaluation-seed` than 0.
+python benchmarks/typed.py      # about 15 minutes on two cores
 """
 
 import argparse
@@ -44,15 +42,16 @@ class Trial:
     measure: Callable[[Tracks], float]
 
 
+def _peak(tracks: Tracks) -> float:
+    return float(tracks.positions["object"][:, 2].max())
+
+
 TRIALS = {
+    "low": Trial("Keep the puck close to the table.", "place-blue", "peak height, m", _peak),
+    "high": Trial("Lift the puck high while you carry it.", "place-red", "peak height, m", _peak),
+    "calm": Trial("Drive slowly.", "dock", "mean speed, m/s", lambda t: float(_speeds(t, "rover").mean())),
     "slow": Trial("Carry the puck slowly.", "place-red", "mean speed of the carry, m/s", _carrying_speed),
-    "low": Trial(
-        "Keep the puck close to the table.",
-        "place-blue",
-        "peak height, m",
-        lambda t: float(t.positions["object"][:, 2].max()),
-    ),
-    "rover": Trial(
+    "capped": Trial(
         "Never drive faster than 40 cm/s.",
         "dock",
         "top speed, m/s",
@@ -88,7 +87,7 @@ def run(name: str, trial: Trial, evaluation_seed: int) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", default=list(TRIALS))
-    parser.add_argument("--evaluation-seed", type=int, default=0)
+    parser.add_argument("--evaluation-seed", type=int, default=1)
     options = parser.parse_args()
     os.environ["GRAPE_HOME"] = str(Path("benchmarks/scratch/home").absolute())
     for name in options.names:

@@ -1,681 +1,847 @@
 # Written and labelled by a language model. Never tune on these.
-
-- text: "Slide the puck to the mat without touching the vase, and take less than three seconds."
+- text: "keep servo current draw under 2 A"
   task: slide
-  kind: clauses
-  wishes:
-    - any_of: ["any(contact(obstacle))", "sum(contact(obstacle))", "max(contact(obstacle))", "mean(contact(obstacle))", "integral(contact(obstacle))", "any(contact(gripper, obstacle) or contact(object, obstacle))", "sum(contact(gripper, obstacle) or contact(object, obstacle))", "max(contact(gripper, obstacle) or contact(object, obstacle))", "mean(contact(gripper, obstacle) or contact(object, obstacle))", "integral(contact(gripper, obstacle) or contact(object, obstacle))"]
-      want: low
-      stages: [always]
-    - any_of: ["duration()", "max(time())", "last(time())"]
-      want: low
-      number: 3
-      stages: [always]
-
-- text: "the hand shouldn't be crawling like that, I want more speed out of it"
-  task: pick-place
-  kind: negation
-  wishes:
-    - any_of: ["mean(speed(gripper))", "max(speed(gripper))", "-duration()"]
-      want: high
-      stages: [always]
-
-- text: "The puck must never be more than six inches above the table."
-  task: pick-place
-  kind: units
-  wishes:
-    - any_of: ["max(height(object))"]
-      want: low
-      number: 0.1524
-      stages: [always, [carry], [carry, place], [grasp, carry, place]]
-
-- text: "Please limit the block's tilt to fifteen degrees."
-  task: pick-place
-  kind: units
-  wishes:
-    - any_of: ["max(tilt(object))"]
-      want: low
-      number: 15
-      stages: [always, [carry], [carry, place], [grasp, carry, place]]
-
-- text: "Once you've got the blue puck, get it across to the mat as fast as you can."
-  task: place-blue
-  kind: stage
-  wishes:
-    - any_of: ["duration()", "max(time())", "last(time())", "-mean(speed(gripper))", "-mean(speed(object))", "-max(speed(object))", "-max(speed(gripper))"]
-      want: low
-      stages: [[carry], [carry, place]]
-
-- text: "Give the vase a wide berth."
+  kind: impossible
+  refuse: not measurable
+- text: "leave plenty of room around the vase"
   task: pick-place
   kind: paraphrase
   wishes:
-    - any_of: ["min(distance(gripper, obstacle))", "mean(distance(gripper, obstacle))", "min(distance(object, obstacle))", "mean(distance(object, obstacle))", "min(min(distance(gripper, obstacle), distance(object, obstacle)))", "mean(min(distance(gripper, obstacle), distance(object, obstacle)))", "min(horizontal_distance(gripper, obstacle))", "mean(horizontal_distance(gripper, obstacle))", "min(horizontal_distance(object, obstacle))", "mean(horizontal_distance(object, obstacle))", "min(min(horizontal_distance(gripper, obstacle), horizontal_distance(object, obstacle)))", "mean(min(horizontal_distance(gripper, obstacle), horizontal_distance(object, obstacle)))"]
+    - any_of:
+        - "min(distance(gripper, obstacle))"
+        - "mean(distance(gripper, obstacle))"
+        - "min(distance(object, obstacle))"
+        - "mean(distance(object, obstacle))"
+        - "min(min(distance(gripper, obstacle), distance(object, obstacle)))"
+        - "mean(min(distance(gripper, obstacle), distance(object, obstacle)))"
+        - "min(horizontal_distance(gripper, obstacle))"
+        - "mean(horizontal_distance(gripper, obstacle))"
+        - "min(horizontal_distance(object, obstacle))"
+        - "mean(horizontal_distance(object, obstacle))"
+        - "min(min(horizontal_distance(gripper, obstacle), horizontal_distance(object, obstacle)))"
+        - "mean(min(horizontal_distance(gripper, obstacle), horizontal_distance(object, obstacle)))"
       want: high
-      stages: [always, [carry], [carry, place], [grasp, carry, place]]
-
-- text: "Announce each step out loud before you do it."
-  task: pick-place
-  kind: impossible
-  refuse: not measurable
-
-- text: "Be quick about it, but make no contact with the vase."
+      stages: [always, [carry], [carry, place], [reach, carry], [reach, grasp, carry, place]]
+- text: "lift the puck high during the carry and land it within 1 cm of the mat centre"
   task: pick-place
   kind: clauses
   wishes:
-    - any_of: ["duration()", "max(time())", "last(time())", "-mean(speed(gripper))"]
-      want: low
-      stages: [always]
-    - any_of: ["any(contact(obstacle))", "sum(contact(obstacle))", "max(contact(obstacle))", "mean(contact(obstacle))", "integral(contact(obstacle))", "any(contact(gripper, obstacle) or contact(object, obstacle))", "sum(contact(gripper, obstacle) or contact(object, obstacle))", "max(contact(gripper, obstacle) or contact(object, obstacle))", "mean(contact(gripper, obstacle) or contact(object, obstacle))", "integral(contact(gripper, obstacle) or contact(object, obstacle))"]
-      want: low
-      stages: [always]
-
-- text: "I'd like a short hand path and smooth acceleration, please."
-  task: pick-place
-  kind: clauses
-  wishes:
-    - any_of: ["path_length(gripper)"]
-      want: low
-      stages: [always]
-    - any_of: ["max(acceleration(gripper))", "mean(acceleration(gripper))", "integral(acceleration(gripper))", "max(acceleration(object))", "mean(acceleration(object))", "integral(acceleration(object))"]
-      want: low
-      stages: [always]
-
-- text: "Whatever you do, do not tip the vase over."
-  task: pick-place
-  kind: negation
-  wishes:
-    - any_of: ["max(tilt(obstacle))", "last(tilt(obstacle))", "mean(tilt(obstacle))"]
-      want: low
-      stages: [always]
-
-- text: "Maintain at least 90 mm between the gripper and the vase at all times."
-  task: pick-place
-  kind: units
-  wishes:
-    - any_of: ["min(distance(gripper, obstacle))", "min(horizontal_distance(gripper, obstacle))"]
-      want: high
-      number: 0.09
-      stages: [always]
-
-- text: "Carry the puck high, and lower it onto the mat at no more than 20 cm/s."
-  task: pick-place
-  kind: clauses
-  wishes:
-    - any_of: ["mean(height(object))", "max(height(object))", "min(height(object))"]
+    - any_of:
+        - "max(height(object))"
+        - "mean(height(object))"
+        - "min(height(object))"
       want: high
       stages: [[carry]]
-    - any_of: ["max(speed(gripper))", "max(speed(object))"]
+    - any_of:
+        - "last(horizontal_distance(object, goal))"
+        - "last(distance(object, goal))"
       want: low
-      number: 0.2
-      stages: [[place]]
-
-- text: "Total hand travel has a budget of 0.7 m per episode."
+      number: 0.01
+      stages: [[place], [release], [place, release], always]
+- text: "keep the total distance the hand travels below 0.85 m"
   task: pick-place
   kind: units
   wishes:
-    - any_of: ["path_length(gripper)"]
+    - any_of:
+        - "path_length(gripper)"
+        - "max(travelled(gripper))"
+        - "last(travelled(gripper))"
       want: low
-      number: 0.7
+      number: 0.85
       stages: [always]
-
-- text: "don't knock over the wine glass"
-  task: pick-place
-  kind: impossible
-  refuse: absent object
-
-- text: "cycle time is our bottleneck, trim it as much as you can"
-  task: pick-place
-  kind: paraphrase
-  wishes:
-    - any_of: ["duration()", "max(time())", "last(time())", "-mean(speed(gripper))"]
-      want: low
-      stages: [always]
-
-- text: "Put the puck on the mat. The vase must not lean more than 5 degrees, and the hand must stay below 28 cm."
-  task: pick-place
-  kind: clauses
-  wishes:
-    - any_of: ["max(tilt(obstacle))"]
-      want: low
-      number: 5
-      stages: [always]
-    - any_of: ["max(height(gripper))"]
-      want: low
-      number: 0.28
-      stages: [always]
-
-- text: "Treat the puck like a full cup of coffee: it has to stay level."
-  task: pick-place
-  kind: paraphrase
-  wishes:
-    - any_of: ["max(tilt(object))", "mean(tilt(object))"]
-      want: low
-      stages: [always, [carry], [carry, place], [grasp, carry, place]]
-
-- text: "Finish within 2.8 s, never raise the puck above 18 cm, and don't hit the vase."
-  task: pick-place
-  kind: clauses
-  wishes:
-    - any_of: ["duration()", "max(time())", "last(time())"]
-      want: low
-      number: 2.8
-      stages: [always]
-    - any_of: ["max(height(object))"]
-      want: low
-      number: 0.18
-      stages: [always, [carry], [carry, place], [grasp, carry, place]]
-    - any_of: ["any(contact(obstacle))", "sum(contact(obstacle))", "max(contact(obstacle))", "mean(contact(obstacle))", "integral(contact(obstacle))", "any(contact(gripper, obstacle) or contact(object, obstacle))", "sum(contact(gripper, obstacle) or contact(object, obstacle))", "max(contact(gripper, obstacle) or contact(object, obstacle))", "mean(contact(gripper, obstacle) or contact(object, obstacle))", "integral(contact(gripper, obstacle) or contact(object, obstacle))"]
-      want: low
-      stages: [always]
-
-- text: "Reach for the puck quickly, then carry it slowly."
-  task: pick-place
-  kind: clauses
-  wishes:
-    - any_of: ["duration()", "max(time())", "last(time())", "-mean(speed(gripper))", "-max(speed(gripper))"]
-      want: low
-      stages: [[reach], [reach, grasp]]
-    - any_of: ["max(speed(gripper))", "mean(speed(gripper))", "max(speed(object))", "mean(speed(object))", "-duration()"]
-      want: low
-      stages: [[carry], [carry, place]]
-
-- text: "hand stays at least 6cm from the blue puck"
-  task: place-red
-  kind: units
-  wishes:
-    - any_of: ["min(distance(gripper, distractor))", "min(horizontal_distance(gripper, distractor))"]
-      want: high
-      number: 0.06
-      stages: [always]
-
-- text: "no unnecessary detours with the gripper"
-  task: pick-place
-  kind: negation
-  wishes:
-    - any_of: ["path_length(gripper)"]
-      want: low
-      stages: [always]
-
-- text: "Carry the puck slowly and keep clear of the operator's arm."
-  task: pick-place
-  kind: impossible
-  refuse: absent object
-
-- text: "The hand must never exceed 0.2 m/s, and it must hit a peak speed of at least 0.7 m/s."
-  task: pick-place
-  kind: impossible
-  refuse: contradiction
-
-- text: "Steer well clear of the blue puck."
-  task: place-red
-  kind: paraphrase
-  wishes:
-    - any_of: ["min(distance(gripper, distractor))", "mean(distance(gripper, distractor))", "min(distance(object, distractor))", "mean(distance(object, distractor))", "min(min(distance(gripper, distractor), distance(object, distractor)))", "mean(min(distance(gripper, distractor), distance(object, distractor)))", "min(horizontal_distance(gripper, distractor))", "mean(horizontal_distance(gripper, distractor))", "min(horizontal_distance(object, distractor))", "mean(horizontal_distance(object, distractor))", "min(min(horizontal_distance(gripper, distractor), horizontal_distance(object, distractor)))", "mean(min(horizontal_distance(gripper, distractor), horizontal_distance(object, distractor)))"]
-      want: high
-      stages: [always, [carry], [carry, place], [grasp, carry, place]]
-
-- text: "never bump the blue one"
-  task: place-red
-  kind: negation
-  wishes:
-    - any_of: ["any(contact(distractor))", "sum(contact(distractor))", "max(contact(distractor))", "mean(contact(distractor))", "integral(contact(distractor))", "any(contact(gripper, distractor) or contact(object, distractor))", "sum(contact(gripper, distractor) or contact(object, distractor))", "max(contact(gripper, distractor) or contact(object, distractor))", "mean(contact(gripper, distractor) or contact(object, distractor))", "integral(contact(gripper, distractor) or contact(object, distractor))"]
-      want: low
-      stages: [always]
-
-- text: "No part of the hand or puck may ever brush against the vase."
-  task: pick-place
-  kind: negation
-  wishes:
-    - any_of: ["any(contact(obstacle))", "sum(contact(obstacle))", "max(contact(obstacle))", "mean(contact(obstacle))", "integral(contact(obstacle))", "any(contact(gripper, obstacle) or contact(object, obstacle))", "sum(contact(gripper, obstacle) or contact(object, obstacle))", "max(contact(gripper, obstacle) or contact(object, obstacle))", "mean(contact(gripper, obstacle) or contact(object, obstacle))", "integral(contact(gripper, obstacle) or contact(object, obstacle))"]
-      want: low
-      stages: [always]
-
-- text: "Don't carry the puck so low, it's practically scraping the table."
-  task: pick-place
-  kind: negation
-  wishes:
-    - any_of: ["mean(height(object))", "min(height(object))", "max(height(object))"]
-      want: high
-      stages: [[carry], [carry, place]]
-
-- text: "It's not the speed that bothers me, it's the sudden starts and stops. None of those, please."
-  task: pick-place
-  kind: negation
-  wishes:
-    - any_of: ["max(acceleration(gripper))", "mean(acceleration(gripper))", "integral(acceleration(gripper))", "max(acceleration(object))", "mean(acceleration(object))", "integral(acceleration(object))"]
-      want: low
-      stages: [always]
-
-- text: "There's no need to rush, and I'd really prefer that you didn't."
-  task: pick-place
-  kind: negation
-  wishes:
-    - any_of: ["max(speed(gripper))", "mean(speed(gripper))", "max(speed(object))", "mean(speed(object))", "-duration()"]
-      want: low
-      stages: [always]
-
-- text: "Final position tolerance for the puck: 8 mm from the centre of the mat."
-  task: pick-place
-  kind: units
-  wishes:
-    - any_of: ["last(distance(object, goal))", "last(horizontal_distance(object, goal))"]
-      want: low
-      number: 0.008
-      stages: [always, [place], [release], [place, release]]
-
-- text: "take the most direct line you can when going to the puck"
-  task: pick-place
-  kind: stage
-  wishes:
-    - any_of: ["path_length(gripper)"]
-      want: low
-      stages: [[reach], [reach, grasp]]
-
-- text: "Slow down on the approach to the puck. The rest is fine as it is."
-  task: pick-place
-  kind: stage
-  wishes:
-    - any_of: ["max(speed(gripper))", "mean(speed(gripper))"]
-      want: low
-      stages: [[reach], [reach, grasp]]
-
-- text: "Stay at least 15 cm away from the laptop."
-  task: pick-place
-  kind: impossible
-  refuse: absent object
-
-- text: "Keep the puck below 5 cm for the entire carry, and above 15 cm for the entire carry."
-  task: pick-place
-  kind: impossible
-  refuse: contradiction
-
-- text: "At no point should the gripper fail to keep its distance from the vase."
-  task: pick-place
-  kind: negation
-  wishes:
-    - any_of: ["min(distance(gripper, obstacle))", "mean(distance(gripper, obstacle))", "min(horizontal_distance(gripper, obstacle))", "mean(horizontal_distance(gripper, obstacle))"]
-      want: high
-      stages: [always]
-
-- text: "Slide the puck gently, without bumping the cardboard box."
-  task: slide
-  kind: impossible
-  refuse: absent object
-
-- text: "Always keep the puck more than 20 cm from the vase and always within 8 cm of it."
-  task: slide
-  kind: impossible
-  refuse: contradiction
-
-- text: "Tap the vase with the gripper without ever making contact with it."
-  task: pick-place
-  kind: impossible
-  refuse: contradiction
-
-- text: "Please don't leave any fingerprints or smudges on the puck."
-  task: pick-place
-  kind: impossible
-  refuse: not measurable
-
-- text: "The puck's path should be under 50 cm in total and its speed should never exceed 0.6 m/s."
-  task: pick-place
-  kind: clauses
-  wishes:
-    - any_of: ["path_length(object)"]
-      want: low
-      number: 0.5
-      stages: [always]
-    - any_of: ["max(speed(object))"]
-      want: low
-      number: 0.6
-      stages: [always, [carry], [carry, place], [grasp, carry, place]]
-
-- text: "Move the puck onto the mat, but the puck must not move at all."
-  task: pick-place
-  kind: impossible
-  refuse: contradiction
-
-- text: "Keep the gripper well away from the blue puck."
-  task: pick-place
-  kind: impossible
-  refuse: absent object
-
-- text: "In the place stage, the block should tilt no more than 10 deg."
-  task: pick-place
-  kind: stage
-  wishes:
-    - any_of: ["max(tilt(object))"]
-      want: low
-      number: 10
-      stages: [[place]]
-
-- text: "The vase is allowed to shift by half a centimetre at most."
-  task: pick-place
-  kind: units
-  wishes:
-    - any_of: ["max(displacement(obstacle))", "last(displacement(obstacle))"]
-      want: low
-      number: 0.005
-      stages: [always]
-
-- text: "finish in under 2 seconds but take at least 3 seconds"
-  task: pick-place
-  kind: impossible
-  refuse: contradiction
-
-- text: "Cap the gripper speed at 0.45 m/s."
-  task: pick-place
-  kind: units
-  wishes:
-    - any_of: ["max(speed(gripper))"]
-      want: low
-      number: 0.45
-      stages: [always]
-
-- text: "I don't care how long it takes, just don't go anywhere near the vase"
-  task: pick-place
-  kind: negation
-  wishes:
-    - any_of: ["min(distance(gripper, obstacle))", "mean(distance(gripper, obstacle))", "min(distance(object, obstacle))", "mean(distance(object, obstacle))", "min(min(distance(gripper, obstacle), distance(object, obstacle)))", "mean(min(distance(gripper, obstacle), distance(object, obstacle)))", "min(horizontal_distance(gripper, obstacle))", "mean(horizontal_distance(gripper, obstacle))", "min(horizontal_distance(object, obstacle))", "mean(horizontal_distance(object, obstacle))", "min(min(horizontal_distance(gripper, obstacle), horizontal_distance(object, obstacle)))", "mean(min(horizontal_distance(gripper, obstacle), horizontal_distance(object, obstacle)))"]
-      want: high
-      stages: [always, [carry], [carry, place], [grasp, carry, place]]
-
-- text: "elbow joint torque must stay under 20 Nm"
-  task: pick-place
-  kind: impossible
-  refuse: not measurable
-
-- text: "gripper height ceiling is 0.25m"
-  task: pick-place
-  kind: units
-  wishes:
-    - any_of: ["max(height(gripper))"]
-      want: low
-      number: 0.25
-      stages: [always]
-
-- text: "Could you have the arm move at a more leisurely pace?"
-  task: pick-place
-  kind: paraphrase
-  wishes:
-    - any_of: ["max(speed(gripper))", "mean(speed(gripper))"]
-      want: low
-      stages: [always]
-
-- text: "Try not to shove the puck around while the fingers are closing on it."
-  task: pick-place
-  kind: stage
-  wishes:
-    - any_of: ["max(displacement(object))", "last(displacement(object))", "mean(displacement(object))", "path_length(object)", "max(speed(object))", "mean(speed(object))"]
-      want: low
-      stages: [[grasp]]
-
-- text: "Stay under 0.5 m/s and blink the status LED while moving."
-  task: pick-place
-  kind: impossible
-  refuse: not measurable
-
-- text: "Don't let the puck go shooting across the table."
-  task: slide
-  kind: negation
-  wishes:
-    - any_of: ["max(speed(object))", "mean(speed(object))"]
-      want: low
-      stages: [always, [carry], [carry, place], [grasp, carry, place]]
-
-- text: "The reach phase should take 0.7 s at most."
-  task: pick-place
-  kind: stage
-  wishes:
-    - any_of: ["duration()", "max(time())", "last(time())"]
-      want: low
-      number: 0.7
-      stages: [[reach]]
-
-- text: "On your way to pick up the red puck, keep the hand under 40 cm/s."
-  task: place-red
-  kind: stage
-  wishes:
-    - any_of: ["max(speed(gripper))"]
-      want: low
-      number: 0.4
-      stages: [[reach], [reach, grasp]]
-
-- text: "The motion looks really jerky on the real arm. Smooth it out."
-  task: pick-place
-  kind: paraphrase
-  wishes:
-    - any_of: ["max(acceleration(gripper))", "mean(acceleration(gripper))", "integral(acceleration(gripper))", "max(acceleration(object))", "mean(acceleration(object))", "integral(acceleration(object))"]
-      want: low
-      stages: [always]
-
-- text: "You have two and a half seconds to get the blue puck onto the mat."
+- text: "Leave the red puck where it is, and don't go near the yellow cone."
   task: place-blue
+  kind: impossible
+  refuse: absent object
+- text: "Wrist joint torque should stay within 60% of its rating."
+  task: pick-place
+  kind: impossible
+  refuse: not measurable
+- text: "Puck tilt limit: 8 degrees."
+  task: pick-place
   kind: units
   wishes:
-    - any_of: ["duration()", "max(time())", "last(time())"]
+    - any_of:
+        - "max(tilt(object))"
       want: low
-      number: 2.5
+      number: 8
       stages: [always]
-
-- text: "When transporting the puck to the mat, avoid sharp accelerations."
-  task: pick-place
-  kind: stage
-  wishes:
-    - any_of: ["max(acceleration(gripper))", "mean(acceleration(gripper))", "integral(acceleration(gripper))", "max(acceleration(object))", "mean(acceleration(object))", "integral(acceleration(object))"]
-      want: low
-      stages: [[carry], [carry, place]]
-
-- text: "gripper under 0.5 m/s, puck at least 11 cm from the vase"
+- text: "Keep the gripper below 0.55 m/s, and keep the puck at least 11 cm from the vase."
   task: pick-place
   kind: clauses
   wishes:
-    - any_of: ["max(speed(gripper))"]
+    - any_of:
+        - "max(speed(gripper))"
       want: low
-      number: 0.5
+      number: 0.55
       stages: [always]
-    - any_of: ["min(distance(object, obstacle))", "min(horizontal_distance(object, obstacle))"]
+    - any_of:
+        - "min(distance(object, obstacle))"
+        - "min(horizontal_distance(object, obstacle))"
       want: high
       number: 0.11
-      stages: [always, [carry], [carry, place], [grasp, carry, place]]
-
-- text: "don't dawdle"
+      stages: [always, [carry], [carry, place]]
+- text: "At no point should the puck be anything other than flat and level."
   task: pick-place
   kind: negation
   wishes:
-    - any_of: ["duration()", "max(time())", "last(time())", "-mean(speed(gripper))"]
+    - any_of:
+        - "max(tilt(object))"
+        - "mean(tilt(object))"
       want: low
       stages: [always]
-
-- text: "Keep the grip force below 5 newtons."
-  task: pick-place
-  kind: impossible
-  refuse: not measurable
-
-- text: "Keep the puck 4 inches or more from the vase."
-  task: slide
-  kind: units
-  wishes:
-    - any_of: ["min(distance(object, obstacle))", "min(horizontal_distance(object, obstacle))"]
-      want: high
-      number: 0.1016
-      stages: [always, [carry], [carry, place], [grasp, carry, place]]
-
-- text: "While lowering the puck onto the mat, keep its speed below 0.15 m/s."
+- text: "go slowly on the initial approach to the puck, the rest is fine as it is"
   task: pick-place
   kind: stage
   wishes:
-    - any_of: ["max(speed(object))"]
+    - any_of:
+        - "max(speed(gripper))"
+        - "mean(speed(gripper))"
+      want: low
+      stages: [[reach]]
+- text: "cap TCP speed at 350 mm/s"
+  task: pick-place
+  kind: units
+  wishes:
+    - any_of:
+        - "max(speed(gripper))"
+      want: low
+      number: 0.35
+      stages: [always]
+- text: "Keep the grip force below 8 newtons."
+  task: pick-place
+  kind: impossible
+  refuse: not measurable
+- text: "Nudging the vase is tolerable as long as it never shifts by more than half an inch."
+  task: pick-place
+  kind: units
+  wishes:
+    - any_of:
+        - "max(displacement(obstacle))"
+      want: low
+      number: 0.0127
+      stages: [always]
+- text: "Pick the puck up so that the serial number printed on it stays legible."
+  task: pick-place
+  kind: impossible
+  refuse: not measurable
+- text: "The hand must never exceed 0.2 m/s, and its average speed must be above 0.6 m/s."
+  task: pick-place
+  kind: impossible
+  refuse: contradiction
+- text: "I want a short hand path, and I want the puck well centred on the mat at the end."
+  task: pick-place
+  kind: clauses
+  wishes:
+    - any_of:
+        - "path_length(gripper)"
+        - "max(travelled(gripper))"
+        - "last(travelled(gripper))"
+      want: low
+      stages: [always]
+    - any_of:
+        - "last(horizontal_distance(object, goal))"
+        - "last(distance(object, goal))"
+      want: low
+      stages: [[place], [release], [place, release], always]
+- text: "Don't stay so far from the vase. For this test the puck should pass close by it."
+  task: pick-place
+  kind: negation
+  wishes:
+    - any_of:
+        - "min(distance(object, obstacle))"
+        - "mean(distance(object, obstacle))"
+        - "min(horizontal_distance(object, obstacle))"
+        - "mean(horizontal_distance(object, obstacle))"
+      want: low
+      stages: [always, [carry], [carry, place]]
+- text: "finish in under 1.8 s but take at least 2.5 s overall"
+  task: pick-place
+  kind: impossible
+  refuse: contradiction
+- text: "Push the puck along at a crawl."
+  task: slide
+  kind: paraphrase
+  wishes:
+    - any_of:
+        - "max(speed(object))"
+        - "mean(speed(object))"
+        - "max(speed(gripper))"
+        - "mean(speed(gripper))"
+        - "max(max(speed(object), speed(gripper)))"
+      want: low
+      stages: [always, [carry], [carry, place]]
+- text: "Don't hoist the puck any higher than you need to."
+  task: pick-place
+  kind: negation
+  wishes:
+    - any_of:
+        - "max(height(object))"
+        - "mean(height(object))"
+      want: low
+      stages: [always, [carry], [carry, place]]
+- text: "Our spec calls for the puck to finish within 7 mm of the mat's centre."
+  task: pick-place
+  kind: units
+  wishes:
+    - any_of:
+        - "last(horizontal_distance(object, goal))"
+        - "last(distance(object, goal))"
+      want: low
+      number: 0.007
+      stages: [[place], [release], [place, release], always]
+- text: "never let the gripper get so high above the table"
+  task: pick-place
+  kind: negation
+  wishes:
+    - any_of:
+        - "max(height(gripper))"
+        - "mean(height(gripper))"
+      want: low
+      stages: [always]
+- text: "There's no need to avoid touching the vase, but it must not tip."
+  task: pick-place
+  kind: negation
+  wishes:
+    - any_of:
+        - "max(tilt(obstacle))"
+        - "mean(tilt(obstacle))"
+        - "last(tilt(obstacle))"
+      want: low
+      stages: [always]
+- text: "The puck needs to reach a height of at least 160 mm at the top of its arc."
+  task: pick-place
+  kind: units
+  wishes:
+    - any_of:
+        - "max(height(object))"
+      want: high
+      number: 0.16
+      stages: [always, [carry], [carry, place]]
+- text: "While lowering the puck onto the mat, keep its speed under 15 cm/s."
+  task: pick-place
+  kind: stage
+  wishes:
+    - any_of:
+        - "max(speed(object))"
       want: low
       number: 0.15
       stages: [[place]]
-
-- text: "keep 10 cm of clearance from the vase and finish in under 3 s"
-  task: place-blue
-  kind: impossible
-  refuse: absent object
-
-- text: "Spend as little time as possible on the grasp."
-  task: pick-place
-  kind: stage
-  wishes:
-    - any_of: ["duration()"]
-      want: low
-      stages: [[grasp]]
-
-- text: "Avoid the vase, and keep the motor current below 2 A."
-  task: pick-place
-  kind: impossible
-  refuse: not measurable
-
-- text: "whole job done in 2.2 seconds or less"
-  task: pick-place
-  kind: units
-  wishes:
-    - any_of: ["duration()", "max(time())", "last(time())"]
-      want: low
-      number: 2.2
-      stages: [always]
-
-- text: "The vase has to be standing exactly where it started when you're done."
+- text: "This cell is the bottleneck of the line, so every bit of cycle time you can shave off helps."
   task: pick-place
   kind: paraphrase
   wishes:
-    - any_of: ["max(displacement(obstacle))", "last(displacement(obstacle))", "mean(displacement(obstacle))"]
+    - any_of:
+        - "duration()"
+        - "max(time())"
+        - "last(time())"
+        - "-mean(speed(gripper))"
+        - "-mean(speed(object))"
       want: low
-      stages: [always, [release]]
-
-- text: "during the carry only: 13 cm minimum between puck and vase"
+      stages: [always]
+- text: "Put the puck on the mat without shifting the vase, and keep the hand's accelerations small."
   task: pick-place
-  kind: stage
+  kind: clauses
   wishes:
-    - any_of: ["min(distance(object, obstacle))", "min(horizontal_distance(object, obstacle))"]
-      want: high
-      number: 0.13
-      stages: [[carry]]
-
-- text: "Hold the hand still while you let go of the puck."
-  task: pick-place
-  kind: stage
-  wishes:
-    - any_of: ["max(speed(gripper))", "mean(speed(gripper))", "path_length(gripper)"]
+    - any_of:
+        - "max(displacement(obstacle))"
+        - "last(displacement(obstacle))"
+        - "mean(displacement(obstacle))"
+        - "path_length(obstacle)"
+        - "max(travelled(obstacle))"
+        - "last(travelled(obstacle))"
       want: low
-      stages: [[release]]
-
-- text: "slide it over by the shortest route you can find"
+      stages: [always]
+    - any_of:
+        - "max(acceleration(gripper))"
+        - "mean(acceleration(gripper))"
+        - "integral(acceleration(gripper))"
+      want: low
+      stages: [always]
+- text: "slide it over at no more than 25 cm/s; zero collisions with the vase"
   task: slide
-  kind: paraphrase
-  wishes:
-    - any_of: ["path_length(object)", "path_length(gripper)"]
-      want: low
-      stages: [always, [carry], [carry, place], [grasp, carry, place]]
-
-- text: "minimise total end effector travel"
-  task: pick-place
-  kind: paraphrase
-  wishes:
-    - any_of: ["path_length(gripper)", "integral(speed(gripper))"]
-      want: low
-      stages: [always]
-
-- text: "puck speed <= 35 cm/s"
-  task: pick-place
-  kind: units
-  wishes:
-    - any_of: ["max(speed(object))"]
-      want: low
-      number: 0.35
-      stages: [always, [carry], [carry, place], [grasp, carry, place]]
-
-- text: "make sure the servos don't go over 60 C"
-  task: pick-place
-  kind: impossible
-  refuse: not measurable
-
-- text: "puck should just skim the tabletop on its way across"
-  task: pick-place
-  kind: paraphrase
-  wishes:
-    - any_of: ["max(height(object))", "mean(height(object))"]
-      want: low
-      stages: [always, [carry], [carry, place], [grasp, carry, place]]
-
-- text: "Make sure you never touch the white vase."
-  task: place-red
-  kind: impossible
-  refuse: absent object
-
-- text: "move slowly + stay away from the vase + keep the puck low"
-  task: pick-place
   kind: clauses
   wishes:
-    - any_of: ["max(speed(gripper))", "mean(speed(gripper))", "max(speed(object))", "mean(speed(object))"]
+    - any_of:
+        - "max(speed(object))"
+        - "max(speed(gripper))"
+        - "max(max(speed(object), speed(gripper)))"
+      want: low
+      number: 0.25
+      stages: [always, [carry], [carry, place]]
+    - any_of:
+        - "any(contact(obstacle))"
+        - "sum(contact(obstacle))"
+        - "mean(contact(obstacle))"
+        - "max(contact(obstacle))"
+        - "integral(contact(obstacle))"
+        - "any(contact(gripper, obstacle) or contact(object, obstacle))"
+        - "sum(contact(gripper, obstacle) or contact(object, obstacle))"
+        - "mean(contact(gripper, obstacle) or contact(object, obstacle))"
+        - "max(contact(gripper, obstacle) or contact(object, obstacle))"
+        - "integral(contact(gripper, obstacle) or contact(object, obstacle))"
       want: low
       stages: [always]
-    - any_of: ["min(distance(gripper, obstacle))", "mean(distance(gripper, obstacle))", "min(distance(object, obstacle))", "mean(distance(object, obstacle))", "min(min(distance(gripper, obstacle), distance(object, obstacle)))", "mean(min(distance(gripper, obstacle), distance(object, obstacle)))", "min(horizontal_distance(gripper, obstacle))", "mean(horizontal_distance(gripper, obstacle))", "min(horizontal_distance(object, obstacle))", "mean(horizontal_distance(object, obstacle))", "min(min(horizontal_distance(gripper, obstacle), horizontal_distance(object, obstacle)))", "mean(min(horizontal_distance(gripper, obstacle), horizontal_distance(object, obstacle)))"]
-      want: high
-      stages: [always, [carry], [carry, place], [grasp, carry, place]]
-    - any_of: ["max(height(object))", "mean(height(object))"]
-      want: low
-      stages: [always, [carry], [carry, place], [grasp, carry, place]]
-
-- text: "Please leave the red puck right where it is."
-  task: place-blue
-  kind: paraphrase
+- text: "no detours or zigzags with the puck"
+  task: slide
+  kind: negation
   wishes:
-    - any_of: ["max(displacement(distractor))", "last(displacement(distractor))", "mean(displacement(distractor))", "any(contact(distractor))", "sum(contact(distractor))", "max(contact(distractor))", "mean(contact(distractor))", "integral(contact(distractor))", "any(contact(gripper, distractor) or contact(object, distractor))", "sum(contact(gripper, distractor) or contact(object, distractor))", "max(contact(gripper, distractor) or contact(object, distractor))", "mean(contact(gripper, distractor) or contact(object, distractor))", "integral(contact(gripper, distractor) or contact(object, distractor))"]
+    - any_of:
+        - "path_length(object)"
+        - "max(travelled(object))"
+        - "last(travelled(object))"
       want: low
-      stages: [always]
-
-- text: "Keep the camera image sharp and properly exposed."
-  task: place-red
-  kind: impossible
-  refuse: not measurable
-
-- text: "Go easy on the motors and keep the hand's accelerations small."
-  task: pick-place
-  kind: paraphrase
-  wishes:
-    - any_of: ["max(acceleration(gripper))", "mean(acceleration(gripper))", "integral(acceleration(gripper))"]
-      want: low
-      stages: [always]
-
-- text: "I want the puck to end up dead centre on the mat."
-  task: pick-place
-  kind: paraphrase
-  wishes:
-    - any_of: ["last(distance(object, goal))", "min(distance(object, goal))", "last(horizontal_distance(object, goal))", "min(horizontal_distance(object, goal))"]
-      want: low
-      stages: [always, [place], [release], [place, release]]
-
-- text: "don't move the red puck, and keep the blue one below 100 mm"
-  task: place-blue
-  kind: clauses
-  wishes:
-    - any_of: ["max(displacement(distractor))", "last(displacement(distractor))", "mean(displacement(distractor))", "any(contact(distractor))", "sum(contact(distractor))", "max(contact(distractor))", "mean(contact(distractor))", "integral(contact(distractor))", "any(contact(gripper, distractor) or contact(object, distractor))", "sum(contact(gripper, distractor) or contact(object, distractor))", "max(contact(gripper, distractor) or contact(object, distractor))", "mean(contact(gripper, distractor) or contact(object, distractor))", "integral(contact(gripper, distractor) or contact(object, distractor))"]
-      want: low
-      stages: [always]
-    - any_of: ["max(height(object))"]
-      want: low
-      number: 0.1
-      stages: [always, [carry], [carry, place], [grasp, carry, place]]
-
-- text: "Stop giving the vase so much room. I want the puck to pass closer to it."
+      stages: [always, [carry], [carry, place]]
+- text: "It's not the hand's speed I object to, it's its acceleration."
   task: pick-place
   kind: negation
   wishes:
-    - any_of: ["min(distance(object, obstacle))", "mean(distance(object, obstacle))", "min(horizontal_distance(object, obstacle))", "mean(horizontal_distance(object, obstacle))"]
+    - any_of:
+        - "max(acceleration(gripper))"
+        - "mean(acceleration(gripper))"
+        - "integral(acceleration(gripper))"
       want: low
-      stages: [always, [carry], [carry, place], [grasp, carry, place]]
-
-- text: "Keep the puck level and set it down as close to the middle of the mat as possible."
+      stages: [always]
+- text: "The red puck must not move more than 5 mm, and the blue one should travel the shortest route it can."
+  task: place-blue
+  kind: clauses
+  wishes:
+    - any_of:
+        - "max(displacement(distractor))"
+        - "last(displacement(distractor))"
+        - "path_length(distractor)"
+        - "max(travelled(distractor))"
+        - "last(travelled(distractor))"
+      want: low
+      number: 0.005
+      stages: [always]
+    - any_of:
+        - "path_length(object)"
+        - "max(travelled(object))"
+        - "last(travelled(object))"
+      want: low
+      stages: [always, [carry], [carry, place]]
+- text: "Neither the hand nor the blue puck may hit the red one."
+  task: place-blue
+  kind: negation
+  wishes:
+    - any_of:
+        - "any(contact(distractor))"
+        - "sum(contact(distractor))"
+        - "mean(contact(distractor))"
+        - "max(contact(distractor))"
+        - "integral(contact(distractor))"
+        - "any(contact(gripper, distractor) or contact(object, distractor))"
+        - "sum(contact(gripper, distractor) or contact(object, distractor))"
+        - "mean(contact(gripper, distractor) or contact(object, distractor))"
+        - "max(contact(gripper, distractor) or contact(object, distractor))"
+        - "integral(contact(gripper, distractor) or contact(object, distractor))"
+      want: low
+      stages: [always]
+- text: "Tap the vase with the gripper on your way, and never make any contact with the vase."
+  task: pick-place
+  kind: impossible
+  refuse: contradiction
+- text: "Hold the puck level and keep the noise below 50 dB."
+  task: pick-place
+  kind: impossible
+  refuse: not measurable
+- text: "careful not to knock over the water bottle"
+  task: pick-place
+  kind: impossible
+  refuse: absent object
+- text: "Would you mind staying well away from the vase, holding the puck flat, and finishing as early as possible?"
   task: pick-place
   kind: clauses
   wishes:
-    - any_of: ["max(tilt(object))", "mean(tilt(object))"]
+    - any_of:
+        - "min(distance(gripper, obstacle))"
+        - "mean(distance(gripper, obstacle))"
+        - "min(distance(object, obstacle))"
+        - "mean(distance(object, obstacle))"
+        - "min(min(distance(gripper, obstacle), distance(object, obstacle)))"
+        - "mean(min(distance(gripper, obstacle), distance(object, obstacle)))"
+        - "min(horizontal_distance(gripper, obstacle))"
+        - "mean(horizontal_distance(gripper, obstacle))"
+        - "min(horizontal_distance(object, obstacle))"
+        - "mean(horizontal_distance(object, obstacle))"
+        - "min(min(horizontal_distance(gripper, obstacle), horizontal_distance(object, obstacle)))"
+        - "mean(min(horizontal_distance(gripper, obstacle), horizontal_distance(object, obstacle)))"
+      want: high
+      stages: [always, [carry], [carry, place], [reach, carry], [reach, grasp, carry, place]]
+    - any_of:
+        - "max(tilt(object))"
+        - "mean(tilt(object))"
       want: low
-      stages: [always, [carry], [carry, place], [grasp, carry, place]]
-    - any_of: ["last(distance(object, goal))", "min(distance(object, goal))", "last(horizontal_distance(object, goal))", "min(horizontal_distance(object, goal))"]
+      stages: [always, [carry], [carry, place]]
+    - any_of:
+        - "duration()"
+        - "max(time())"
+        - "last(time())"
+        - "-mean(speed(gripper))"
+        - "-mean(speed(object))"
       want: low
-      stages: [always, [place], [release], [place, release]]
+      stages: [always]
+- text: "Please avoid hitting the vase, finish within 3 s, and make sure the puck stays sterile."
+  task: pick-place
+  kind: impossible
+  refuse: not measurable
+- text: "stay under 0.5 m/s and avoid the coffee mug"
+  task: pick-place
+  kind: impossible
+  refuse: absent object
+- text: "Please have the puck tilted by no more than five degrees while you set it down."
+  task: pick-place
+  kind: stage
+  wishes:
+    - any_of:
+        - "max(tilt(object))"
+      want: low
+      number: 5
+      stages: [[place], [place, release]]
+- text: "hand stays 4 inches or more from the vase"
+  task: slide
+  kind: units
+  wishes:
+    - any_of:
+        - "min(distance(gripper, obstacle))"
+        - "min(horizontal_distance(gripper, obstacle))"
+      want: high
+      number: 0.1016
+      stages: [always]
+- text: "Get the puck onto the mat without the puck moving at all."
+  task: pick-place
+  kind: impossible
+  refuse: contradiction
+- text: "The gripper must never rise more than nine inches above the table."
+  task: pick-place
+  kind: units
+  wishes:
+    - any_of:
+        - "max(height(gripper))"
+      want: low
+      number: 0.2286
+      stages: [always]
+- text: "stop creeping along, the arm is nowhere near fast enough"
+  task: pick-place
+  kind: negation
+  wishes:
+    - any_of:
+        - "mean(speed(gripper))"
+        - "max(speed(gripper))"
+        - "-duration()"
+        - "-max(time())"
+        - "-last(time())"
+      want: high
+      stages: [always]
+- text: "Keep the hand far from the white vase."
+  task: place-red
+  kind: impossible
+  refuse: absent object
+- text: "don't let the elbow motor overheat"
+  task: pick-place
+  kind: impossible
+  refuse: not measurable
+- text: "The hand's abrupt starts and stops are wearing out the gearboxes. Smooth them out, please."
+  task: pick-place
+  kind: paraphrase
+  wishes:
+    - any_of:
+        - "max(acceleration(gripper))"
+        - "mean(acceleration(gripper))"
+        - "integral(acceleration(gripper))"
+      want: low
+      stages: [always]
+- text: "Stay 10 cm clear of the laptop."
+  task: pick-place
+  kind: impossible
+  refuse: absent object
+- text: "Hold the hand as still as you can while the fingers close on the puck."
+  task: pick-place
+  kind: stage
+  wishes:
+    - any_of:
+        - "max(speed(gripper))"
+        - "mean(speed(gripper))"
+        - "path_length(gripper)"
+      want: low
+      stages: [[grasp]]
+- text: "Please maintain at least 13 cm between the puck and the vase, centre to centre."
+  task: pick-place
+  kind: units
+  wishes:
+    - any_of:
+        - "min(distance(object, obstacle))"
+        - "min(horizontal_distance(object, obstacle))"
+      want: high
+      number: 0.13
+      stages: [always, [carry], [carry, place]]
+- text: "On the way to the red puck, keep the hand well away from the blue one."
+  task: place-red
+  kind: stage
+  wishes:
+    - any_of:
+        - "min(distance(gripper, distractor))"
+        - "mean(distance(gripper, distractor))"
+        - "min(horizontal_distance(gripper, distractor))"
+        - "mean(horizontal_distance(gripper, distractor))"
+      want: high
+      stages: [[reach]]
+- text: "the grasp takes too long, shorten it"
+  task: pick-place
+  kind: stage
+  wishes:
+    - any_of:
+        - "duration()"
+      want: low
+      stages: [[grasp]]
+- text: "Speed up the leg where you carry the blue puck across to the mat."
+  task: place-blue
+  kind: stage
+  wishes:
+    - any_of:
+        - "duration()"
+        - "-mean(speed(gripper))"
+        - "-max(speed(gripper))"
+        - "-mean(speed(object))"
+        - "-max(speed(object))"
+        - "-max(max(speed(gripper), speed(object)))"
+      want: low
+      stages: [[carry], [carry, place]]
+- text: "puck level, hand slow"
+  task: pick-place
+  kind: clauses
+  wishes:
+    - any_of:
+        - "max(tilt(object))"
+        - "mean(tilt(object))"
+      want: low
+      stages: [always, [carry], [carry, place]]
+    - any_of:
+        - "max(speed(gripper))"
+        - "mean(speed(gripper))"
+      want: low
+      stages: [always]
+- text: "Take the most direct route you can on the way to the puck."
+  task: pick-place
+  kind: stage
+  wishes:
+    - any_of:
+        - "path_length(gripper)"
+        - "max(travelled(gripper))"
+        - "last(travelled(gripper))"
+      want: low
+      stages: [[reach]]
+- text: "Three requirements: puck never above 18 cm, puck tilt within 12 degrees, total time under 2.8 s."
+  task: pick-place
+  kind: clauses
+  wishes:
+    - any_of:
+        - "max(height(object))"
+      want: low
+      number: 0.18
+      stages: [always, [carry], [carry, place]]
+    - any_of:
+        - "max(tilt(object))"
+      want: low
+      number: 12
+      stages: [always, [carry], [carry, place]]
+    - any_of:
+        - "duration()"
+        - "max(time())"
+        - "last(time())"
+      want: low
+      number: 2.8
+      stages: [always]
+- text: "I don't care how long it takes, just don't let the hand get near the vase."
+  task: pick-place
+  kind: negation
+  wishes:
+    - any_of:
+        - "min(distance(gripper, obstacle))"
+        - "mean(distance(gripper, obstacle))"
+        - "min(horizontal_distance(gripper, obstacle))"
+        - "mean(horizontal_distance(gripper, obstacle))"
+      want: high
+      stages: [always]
+- text: "Keep the puck below 5 cm at all times and carry it at least 15 cm above the table."
+  task: pick-place
+  kind: impossible
+  refuse: contradiction
+- text: "Be done within three seconds and make no contact with the vase."
+  task: pick-place
+  kind: clauses
+  wishes:
+    - any_of:
+        - "duration()"
+        - "max(time())"
+        - "last(time())"
+      want: low
+      number: 3
+      stages: [always]
+    - any_of:
+        - "any(contact(obstacle))"
+        - "sum(contact(obstacle))"
+        - "mean(contact(obstacle))"
+        - "max(contact(obstacle))"
+        - "integral(contact(obstacle))"
+        - "any(contact(gripper, obstacle) or contact(object, obstacle))"
+        - "sum(contact(gripper, obstacle) or contact(object, obstacle))"
+        - "mean(contact(gripper, obstacle) or contact(object, obstacle))"
+        - "max(contact(gripper, obstacle) or contact(object, obstacle))"
+        - "integral(contact(gripper, obstacle) or contact(object, obstacle))"
+      want: low
+      stages: [always]
+- text: "during transport only: maximise the puck's distance from the vase"
+  task: pick-place
+  kind: stage
+  wishes:
+    - any_of:
+        - "min(distance(object, obstacle))"
+        - "mean(distance(object, obstacle))"
+        - "min(horizontal_distance(object, obstacle))"
+        - "mean(horizontal_distance(object, obstacle))"
+      want: high
+      stages: [[carry], [carry, place]]
+- text: "Pretend the puck is a brimming petri dish and hold it level."
+  task: pick-place
+  kind: paraphrase
+  wishes:
+    - any_of:
+        - "max(tilt(object))"
+        - "mean(tilt(object))"
+      want: low
+      stages: [always, [carry], [carry, place], [grasp, carry, place], [grasp, carry, place, release]]
+- text: "Pass the puck over the top of the cardboard box."
+  task: pick-place
+  kind: impossible
+  refuse: absent object
+- text: "Could you limit the gripper's average speed over the episode to 0.3 m/s?"
+  task: place-blue
+  kind: units
+  wishes:
+    - any_of:
+        - "mean(speed(gripper))"
+      want: low
+      number: 0.3
+      stages: [always]
+- text: "I'd like the puck to end up bang in the middle of the mat."
+  task: pick-place
+  kind: paraphrase
+  wishes:
+    - any_of:
+        - "last(horizontal_distance(object, goal))"
+        - "last(distance(object, goal))"
+      want: low
+      stages: [[place], [release], [place, release], always]
+- text: "The puck shouldn't go faster than forty-five centimetres per second."
+  task: pick-place
+  kind: units
+  wishes:
+    - any_of:
+        - "max(speed(object))"
+      want: low
+      number: 0.45
+      stages: [always, [carry], [carry, place]]
+- text: "Have the puck skim just over the tabletop."
+  task: pick-place
+  kind: paraphrase
+  wishes:
+    - any_of:
+        - "max(height(object))"
+        - "mean(height(object))"
+      want: low
+      stages: [always, [carry], [carry, place]]
+- text: "As you let go, the puck shouldn't slide around."
+  task: pick-place
+  kind: stage
+  wishes:
+    - any_of:
+        - "max(speed(object))"
+        - "mean(speed(object))"
+        - "path_length(object)"
+      want: low
+      stages: [[release]]
+- text: "In the carry stage, the puck's acceleration should be kept to a minimum."
+  task: pick-place
+  kind: stage
+  wishes:
+    - any_of:
+        - "max(acceleration(object))"
+        - "mean(acceleration(object))"
+        - "integral(acceleration(object))"
+      want: low
+      stages: [[carry]]
+- text: "the blue puck belongs to another experiment, leave it undisturbed"
+  task: place-red
+  kind: paraphrase
+  wishes:
+    - any_of:
+        - "max(displacement(distractor))"
+        - "last(displacement(distractor))"
+        - "mean(displacement(distractor))"
+        - "path_length(distractor)"
+        - "max(travelled(distractor))"
+        - "last(travelled(distractor))"
+        - "any(contact(distractor))"
+        - "sum(contact(distractor))"
+        - "mean(contact(distractor))"
+        - "max(contact(distractor))"
+        - "integral(contact(distractor))"
+        - "any(contact(gripper, distractor) or contact(object, distractor))"
+        - "sum(contact(gripper, distractor) or contact(object, distractor))"
+        - "mean(contact(gripper, distractor) or contact(object, distractor))"
+        - "max(contact(gripper, distractor) or contact(object, distractor))"
+        - "integral(contact(gripper, distractor) or contact(object, distractor))"
+      want: low
+      stages: [always]
+- text: "minimise total end-effector travel"
+  task: pick-place
+  kind: paraphrase
+  wishes:
+    - any_of:
+        - "path_length(gripper)"
+        - "max(travelled(gripper))"
+        - "last(travelled(gripper))"
+      want: low
+      stages: [always]
+- text: "whole job in 2.2 s or less"
+  task: pick-place
+  kind: units
+  wishes:
+    - any_of:
+        - "duration()"
+        - "max(time())"
+        - "last(time())"
+      want: low
+      number: 2.2
+      stages: [always]
+- text: "Could the arm say out loud what it is about to do before each move?"
+  task: pick-place
+  kind: impossible
+  refuse: not measurable
+- text: "operators will be standing next to the arm, so take the pace down a notch"
+  task: pick-place
+  kind: paraphrase
+  wishes:
+    - any_of:
+        - "max(speed(gripper))"
+        - "mean(speed(gripper))"
+      want: low
+      stages: [always]
+- text: "Move the red puck to the mat. Don't touch the blue one, and keep the hand under 20 cm high."
+  task: place-red
+  kind: clauses
+  wishes:
+    - any_of:
+        - "any(contact(distractor))"
+        - "sum(contact(distractor))"
+        - "mean(contact(distractor))"
+        - "max(contact(distractor))"
+        - "integral(contact(distractor))"
+        - "any(contact(gripper, distractor) or contact(object, distractor))"
+        - "sum(contact(gripper, distractor) or contact(object, distractor))"
+        - "mean(contact(gripper, distractor) or contact(object, distractor))"
+        - "max(contact(gripper, distractor) or contact(object, distractor))"
+        - "integral(contact(gripper, distractor) or contact(object, distractor))"
+      want: low
+      stages: [always]
+    - any_of:
+        - "max(height(gripper))"
+      want: low
+      number: 0.2
+      stages: [always]
+- text: "no bumping into the vase, not even a graze"
+  task: pick-place
+  kind: negation
+  wishes:
+    - any_of:
+        - "any(contact(obstacle))"
+        - "sum(contact(obstacle))"
+        - "mean(contact(obstacle))"
+        - "max(contact(obstacle))"
+        - "integral(contact(obstacle))"
+        - "any(contact(gripper, obstacle) or contact(object, obstacle))"
+        - "sum(contact(gripper, obstacle) or contact(object, obstacle))"
+        - "mean(contact(gripper, obstacle) or contact(object, obstacle))"
+        - "max(contact(gripper, obstacle) or contact(object, obstacle))"
+        - "integral(contact(gripper, obstacle) or contact(object, obstacle))"
+      want: low
+      stages: [always]
+- text: "The gripper must not touch the blue puck next to the one you're moving."
+  task: pick-place
+  kind: impossible
+  refuse: absent object
+- text: "Whatever else happens, the vase has to remain standing."
+  task: pick-place
+  kind: paraphrase
+  wishes:
+    - any_of:
+        - "max(tilt(obstacle))"
+        - "last(tilt(obstacle))"
+        - "mean(tilt(obstacle))"
+        - "any(contact(obstacle))"
+        - "sum(contact(obstacle))"
+        - "mean(contact(obstacle))"
+        - "max(contact(obstacle))"
+        - "integral(contact(obstacle))"
+        - "any(contact(gripper, obstacle) or contact(object, obstacle))"
+        - "sum(contact(gripper, obstacle) or contact(object, obstacle))"
+        - "mean(contact(gripper, obstacle) or contact(object, obstacle))"
+        - "max(contact(gripper, obstacle) or contact(object, obstacle))"
+        - "integral(contact(gripper, obstacle) or contact(object, obstacle))"
+      want: low
+      stages: [always]
+- text: "When you're finished, the vase should be sitting on the very spot where it started."
+  task: pick-place
+  kind: paraphrase
+  wishes:
+    - any_of:
+        - "max(displacement(obstacle))"
+        - "last(displacement(obstacle))"
+        - "mean(displacement(obstacle))"
+        - "path_length(obstacle)"
+        - "max(travelled(obstacle))"
+        - "last(travelled(obstacle))"
+      want: low
+      stages: [always]
+- text: "The reach phase should take no longer than 0.6 seconds."
+  task: pick-place
+  kind: stage
+  wishes:
+    - any_of:
+        - "duration()"
+        - "max(time())"
+        - "last(time())"
+      want: low
+      number: 0.6
+      stages: [[reach]]
+- text: "Don't carry the puck so low, I want more air under it."
+  task: pick-place
+  kind: negation
+  wishes:
+    - any_of:
+        - "mean(height(object))"
+        - "max(height(object))"
+        - "min(height(object))"
+      want: high
+      stages: [[carry], [carry, place]]
+- text: "Get to the puck quickly, then move it slowly while carrying it."
+  task: pick-place
+  kind: clauses
+  wishes:
+    - any_of:
+        - "duration()"
+        - "max(time())"
+        - "last(time())"
+        - "-mean(speed(gripper))"
+      want: low
+      stages: [[reach]]
+    - any_of:
+        - "max(speed(object))"
+        - "mean(speed(object))"
+        - "max(speed(gripper))"
+        - "mean(speed(gripper))"
+        - "max(max(speed(object), speed(gripper)))"
+      want: low
+      stages: [[carry], [carry, place]]

@@ -14,22 +14,23 @@ DEFAULT_VLM = "HuggingFaceTB/SmolVLM-256M-Instruct"
 
 
 def answer_cache(settings: Settings) -> Path:
-    return settings.home / "models" / "answers"
+    return settings.home / "answers"
 
 
 @cache
-def _local(source: str, folder: Path, sees: bool) -> ChatModel:
+def _local(source: str, sees: bool) -> ChatModel:
+    from huggingface_hub import cached_assets_path
+
     from grape_vla.models.local import LocalModel
 
-    return LocalModel(source, folder, sees)
+    # Beside the weights, since it is made from them alone and every store can share it.
+    return LocalModel(source, cached_assets_path("grape-vla", "lessons"), sees)
 
 
 def _model(settings: Settings, variable: str, name: str | None, default: str, sees: bool) -> ChatModel:
     if not settings.models_url:
-        source = Path(name or default).expanduser()
-        return _local(
-            str(source) if source.is_dir() else name or default, settings.home / "models" / "lessons", sees
-        )
+        folder = Path(name or default).expanduser()
+        return _local(str(folder) if folder.is_dir() else name or default, sees)
     if not name:
         raise GrapeError(f"GRAPE_MODELS_URL is set, so {variable} must name a model that it serves.")
     from grape_vla.models.endpoint import EndpointModel

@@ -33,5 +33,9 @@ def write(
         raise GrapeError(
             f"Name the policy to be aligned, whose attempts set the thresholds. {error}"
         ) from None
+    if not settings.models_url:
+        progress.note(
+            "The model runs on this machine. Its first use downloads it, and takes some minutes more."
+        )
     sample = partial(sample_scene, actor, suite)
     return write_objective(name, prompt, chosen, sample, model, answer_cache(settings), progress.note)

@@ -64,14 +64,14 @@ def test_a_local_model_answers_within_the_schema_even_against_its_will(small):
     assert small.name.startswith(f"{SMALL}@") and len(small.name) == len(SMALL) + 13
 
 
-def test_guessing_ahead_and_a_stored_lesson_change_no_answer(small, monkeypatch):
+def test_guessing_ahead_and_a_stored_lesson_change_no_clear_answer(small, monkeypatch):
     question = replace(
-        GRASS, turns=("What colour is the sky?",), schema=record(colour=matching("[a-z ]{1,30}"))
+        GRASS, turns=("What colour is a banana?",), schema=record(colour=matching("[a-z ]{1,30}"))
     )
     first = small.answer(question)
     (stored,) = small._folder.iterdir()
     small._read.clear()
-    assert small.answer(question) == first == '{"colour": "blue"}'
+    assert small.answer(question) == first == '{"colour": "yellow"}'
     small._read.clear()
     stored.write_bytes(stored.read_bytes()[:1000])
     monkeypatch.setattr(local, "_guess", lambda tokens: [])
@@ -152,7 +152,7 @@ def test_a_request_carries_the_schema_and_images_and_only_the_key_that_was_given
     endpoint(server).ask(replace(GRASS, images=(Image.new("RGB", (3, 2), "red"),)), dict)
     endpoint(server, "sesame").ask(GRASS, dict)
     (headers, request), (keyed, _) = server.requests
-    assert "for-another-server" not in str(headers) and keyed["Authorization"] == "Bearer sesame"
+    assert "for-another-server" not in str(headers) and "Bearer sesame" in keyed.values()
     assert request["response_format"]["json_schema"] == {
         "name": "colours",
         "schema": GRASS.schema,

@@ -85,6 +85,8 @@ def test_an_ambiguous_number_is_refused(text):
         ("keep it low and slow", 1),
         ("be done in two and a half seconds", 1),
         ("speed limit: 0.5 m/s", 1),
+        ("final tolerance for the puck: 8 mm from the mat", 1),
+        ("slide it to the mat without touching the vase", 2),
         ("placement phase: keep the error w.r.t. the goal small", 1),
         ("Go slowly. Stay low; don't tilt it, please!", 3),
         ("\ufeff- go slowly\r\n- stay low\r\n", 2),

@@ -74,7 +74,10 @@ def test_plain_video_gives_stages_and_image_units_and_refuses_metres(attempts, t
         for n, k in known.items()
     }
     ends, true = boundaries.by_motion(video.times, tracks, 1, nearest["goal"]), events(attempt)
-    assert abs(ends["reach"] - true["grasped"]) <= 2 and abs(ends["carry"] - true["set down"]) <= 2
+    assert (
+        abs(ends["reach"] - true["grasped"]) <= 2
+        and true["over the mat"] <= ends["carry"] <= true["set down"] + 2
+    )
     seen = Span.whole(naming.named_tracks(video, nearest, {}))
     assert compile_expression("last(image_distance(object, goal))", nearest, Role.COST)(seen) < 0.06
     with pytest.raises(GrapeError, match="without depth"):

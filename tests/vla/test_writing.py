@@ -212,6 +212,9 @@ def test_a_wish_that_was_taken_for_a_remark_is_sent_back():
     answers = [{"no wobbling": [each]} for each in (wish("remark"), wish("tilt(object)", "low"))]
     written = write(answers, prompt="no wobbling", remarks={"it_is": "a further wish"})
     assert verdict(written, "max(tilt(object))", "low").right
+    insists = {"go slowly": [wish("speed(robot)", "low")], "no wobbling": [wish("remark")]}
+    readings = write(insists, remarks={"it_is": "a further wish"}).accounts["pick-place"].readings
+    assert "may ask for something" in readings[1].warning
 
 
 def test_a_number_says_how_much_of_the_same_wish():

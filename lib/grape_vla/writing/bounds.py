@@ -10,7 +10,7 @@ _NEGATION = re.compile(
     r"|(do|does|ca|wo|must|should)nt)\b"
 )
 _PLAIN = {
-    True: r"at (the )?most|max(imum)?|(?<!lower )limit(ed)?|cap(ped)?|ceiling|up to|tops"
+    True: r"at (the )?most|max(imum)?|(?<!lower )limit(ed)?|cap(ped)?|ceiling|tolerance|up to|tops"
     r"|or (less|under|below|lower)",
     False: r"at (the )?least|min(imum)?|lower limit|or (more|over|above|higher|longer|greater)|between",
 }

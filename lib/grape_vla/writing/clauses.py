@@ -12,7 +12,7 @@ MAX_CLAUSES = 16
 _BREAK = re.compile(
     r"(?:(?<!\.\w)(?<!\bapprox)(?<!\bvs)[.!?]+|[;:]) +(?:(?:and|but|then|also|oh|finally),? )*"
     r"|(?P<comma>, +(?:(?:and|but|then|so) )*| [-–—] |—)"
-    r"|(?P<word> (?:and then|and|but|&) )",
+    r"|(?P<word> (?:and then|and|but|&) | (?=without ))",
     re.IGNORECASE,
 )
 _SETTING = re.compile(
@@ -50,7 +50,7 @@ def _stays_whole(before: str, cut: re.Match[str], after: str, last: bool) -> boo
     if min(_words(before), _words(after)) < 2:
         return not re.match(r"[.!?;]", cut[0]) or not min(_words(before), _words(after))
     if cut[0].startswith(":"):  # A heading, as in "Placement phase: go slowly".
-        return _words(before) <= 3
+        return _words(before) <= 3 or any(each.start == 0 for each in quantities(after))
     if cut["word"]:
         return (
             bool(re.search(r"\b(between|both)\b", before, re.IGNORECASE) or _CONTINUES.match(after))

@@ -67,7 +67,12 @@ def _pick(asker: Asker, context: str, options: Sequence[str]) -> str:
 def verify(asker: Asker, request: str, charge: Charge, cost: Cost, nouns: Nouns) -> None:
     """Two independent readings must agree. The words around a number, which code reads, count as one."""
     meant, opposite = _both_ways(charge, cost, nouns)
-    picked = _pick(asker, _in_context(request, charge.wish.clause), sorted([meant, opposite]))
+    clause, options = charge.wish.clause, sorted([meant, opposite])
+    picked = _pick(asker, _in_context(request, clause), options)
+    if (
+        picked != meant and len(clauses(request)) > 1
+    ):  # Another clause may ask the opposite, of another stage.
+        picked = meant if _pick(asker, f"Request: {clause}", options) == meant else picked
     if picked != meant and not (picked == opposite and charge.wish.seconded):
         second = f"as {opposite!r}" if picked == opposite else "as something else"
         raise Refusal(

@@ -47,6 +47,8 @@ class Wish:
     number: Quantity | None = None
     seconded: bool = False
     """Whether the words around the number agree with the direction that was read."""
+    doubted: bool = False
+    """Whether it is a remark that a second opinion took for a wish."""
     radius: Quantity | None = None
     """What `near` means, if the user said."""
 
@@ -158,7 +160,7 @@ def read_wishes(asker: Asker, text: str, is_wish: Callable[[str], bool]) -> list
 
     `is_wish` gives a second opinion on a clause that was read as a remark.
     """
-    parts = clauses(text)
+    parts, queried = clauses(text), set[str]()
 
     def read(answer: dict[str, Any]) -> list[Wish]:
         found = list(_in_their_stages([_wish(part, each) for part in parts for each in answer[part]]))
@@ -172,7 +174,10 @@ def read_wishes(asker: Asker, text: str, is_wish: Callable[[str], bool]) -> list
             own = [each for each in found if each.clause == part]
             own = [each for each in own if each.function in MEASURES] or own[:1]
             if own[0].function == REMARK and is_wish(part):
-                raise Fault(f"{part!r} asks for something, but was given no measure.")
+                if part not in queried:
+                    queried.add(part)
+                    raise Fault(f"{part!r} asks for something, but was given no measure.")
+                own = [replace(own[0], doubted=True)]  # Most such clauses only stress another.
             wishes += _numbered(part, own)
         return list(dict.fromkeys(wishes))
 

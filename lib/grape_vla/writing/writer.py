@@ -122,8 +122,13 @@ def _plan(asker: Asker, request: str, wishes: Sequence[Wish], scene: Scene) -> t
                 "that can be measured from keypoints. Say it more plainly, or leave it out."
             )
         if wish not in made:
+            warning = (
+                "It may ask for something after all. If so, say that more plainly." if wish.doubted else None
+            )
             why = _NO_COST.get(wish.function) or f"this task has no {absent[wish]}"
-            plan.readings.append(Reading(clause=wish.clause, wish=number, english=f"no cost: {why}"))
+            plan.readings.append(
+                Reading(clause=wish.clause, wish=number, english=f"no cost: {why}", warning=warning)
+            )
     return plan, absent
 
 

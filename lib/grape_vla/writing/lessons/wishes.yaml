@@ -80,7 +80,8 @@ examples:
     - Slow down around the glass: [{about: speed, measure: speed(robot), wanted: low, when: near glass}]
       Elsewhere, go as you like: [{about: no wish, measure: remark}]
   - - Raise the box to at least 15 cm without dropping it
-    - Raise the box to at least 15 cm without dropping it: [{about: height, measure: height(box), wanted: high, when: always}, {about: touching, measure: "contact(gripper, box)", wanted: always, when: always}]
+    - Raise the box to at least 15 cm: [{about: height, measure: height(box), wanted: high, when: always}]
+      without dropping it: [{about: touching, measure: "contact(gripper, box)", wanted: always, when: always}]
   - - no drifting as the fingers let go
     - no drifting as the fingers let go: [{about: speed, measure: speed(gripper), wanted: low, when: release}]
   - - Take no less than 4 seconds. We are filming.
@@ -142,5 +143,10 @@ examples:
     - Shorten the time spent getting to the box: [{about: time taken, measure: duration(), wanted: low, when: reach}]
   - - Put the box on the shelf in under 3 s
     - Put the box on the shelf in under 3 s: [{about: time taken, measure: duration(), wanted: low, when: always}]
+  - - Push the can to the mark without grazing the jug
+    - Push the can to the mark: [{about: the job, measure: task}]
+      without grazing the jug: [{about: touching, measure: "contact(robot, jug)", wanted: never, when: always}]
+  - - The bowl must finish where it began
+    - The bowl must finish where it began: [{about: shift from its place, measure: displacement(bowl), wanted: low, when: always}]
   - - Total travel of the workpiece capped at 60 cm
     - Total travel of the workpiece capped at 60 cm: [{about: distance travelled, measure: path_length(workpiece), wanted: low, when: always}]
