@@ -30,7 +30,11 @@ def show(objective: Json) -> None:
             _readings(written["readings"], len(plan["stages"]))
             say(f"  Stages, written by {written['exchanges'][-1]['model']}")
         for number, stage in enumerate(plan["stages"], 1):
-            until = "success" if number == len(plan["stages"]) else stage["english"]
+            until = stage["english"]
+            if number == len(plan["stages"]):
+                until = (
+                    f"success (failures are ordered by how near it came that {until})" if until else "success"
+                )
             say(f"  {number}. {stage['name']}, until {until}")
             for cost in stage["costs"]:
                 sides = (("at_least", ">="), ("at_most", "<="))

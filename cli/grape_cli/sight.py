@@ -111,6 +111,9 @@ def keypoints(
         "costs": cost or (),
     }
     request = validate(KeypointsRequest, asked, "The request")
+    for path in (picture, save):
+        if path and not path.parent.is_dir():
+            raise GrapeError(f"Can't write {path}: there is no folder {path.parent}.")
     if save and not (request.names or request.ask or request.like):
         raise GrapeError("There are no names to save. Give some with --name or --ask.")
     with quiet_stdout():
@@ -141,6 +144,11 @@ def stages(
     def show(seen: Json) -> None:
         rows = ((s["name"], s["start"], s["end"], "yes" if s["finished"] else "no") for s in seen["stages"])
         table(["Stage", "First frame", "Last frame", "Finished"], rows)
+        if seen["by"] == "motion" and not seen["stages"][0]["finished"]:
+            say(
+                "No keypoint but the robot's moved. `grape keypoints --picture` shows which were followed.",
+                err,
+            )
 
     asked = {"objects": objects, "onto": onto, "stages": stage or (), "instruction": instruction}
     with quiet_stdout():

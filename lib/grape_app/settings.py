@@ -5,7 +5,15 @@ from pathlib import Path
 from typing import Annotated
 from urllib.parse import quote, urlsplit
 
-from pydantic import BeforeValidator, Field, SecretStr, ValidationError, ValidationInfo, field_validator
+from pydantic import (
+    AnyHttpUrl,
+    BeforeValidator,
+    Field,
+    SecretStr,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+)
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 from sqlalchemy import make_url
 
@@ -72,6 +80,16 @@ class Settings(BaseSettings):
         schemes = _SCHEMES[info.field_name or ""]
         if url and urlsplit(url.get_secret_value()).scheme not in schemes:
             raise ValueError(f"it must start with {' or '.join(f'{each}://' for each in schemes)}")
+        return url
+
+    @field_validator("models_url")
+    @classmethod
+    def _has_a_host(cls, url: SecretStr | None) -> SecretStr | None:
+        try:
+            if url:
+                AnyHttpUrl(url.get_secret_value())
+        except ValidationError:
+            raise ValueError("it must be like http://localhost:11434/v1") from None
         return url
 
     @field_validator("token", "robot_token", "models_key")

@@ -38,6 +38,10 @@ def test_a_refusal_or_a_failing_model_saves_nothing(grape, models, monkeypatch):
     assert "Name the policy" in grape(*new, "go slowly", "--suite", "own_environment:SUITE", fails=True)
     models.replies.append((404, {"error": {"message": "no such model"}}))
     assert "no such model" in grape(*new, "go slowly", fails=True)
+    with monkeypatch.context() as patched:
+        for url in ("http://", "http://127.0.0.1:abc", "localhost:8000"):
+            patched.setenv("GRAPE_MODELS_URL", url)
+            assert "GRAPE_MODELS_URL is not valid" in grape(*new, "go slowly", fails=True)
     monkeypatch.delenv("GRAPE_LLM")
     assert "GRAPE_LLM must name a model" in grape(*new, "go slowly", fails=True)
     assert "mine" not in grape("objectives", "list")

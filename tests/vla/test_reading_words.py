@@ -85,6 +85,7 @@ def test_an_ambiguous_number_is_refused(text):
         ("keep it low and slow", 1),
         ("be done in two and a half seconds", 1),
         ("speed limit: 0.5 m/s", 1),
+        ("Please:\n1. go slowly\n2. stay low", 2),
         ("final tolerance for the puck: 8 mm from the mat", 1),
         ("slide it to the mat without touching the vase", 2),
         ("placement phase: keep the error w.r.t. the goal small", 1),

@@ -1,7 +1,9 @@
 """Proposes keypoints in a frame. DINOv2 says where things are, and colour gives their outlines."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,6 +36,19 @@ class Proposal:
         return np.asarray(inside[np.square(inside - inside.mean(0)).sum(1).argmin()])
 
 
+def _thinned(found: list[Proposal]) -> list[Proposal]:
+    """Drops the smaller of the nearest two, until few enough are left. One leafy plant could take
+    them all."""
+    places = [each.pixel for each in found]
+    while len(found) > MOST:
+        nearest = min(
+            combinations(range(len(found)), 2), key=lambda two: math.dist(*(places[at] for at in two))
+        )
+        smaller = min(nearest, key=lambda at: int(found[at].mask.sum()))
+        del found[smaller], places[smaller]
+    return found
+
+
 def propose(image: NDArray[np.uint8]) -> list[Proposal]:
     """From left to right, so that a keypoint's number is easy to find."""
     (features,), picture = patch_features(image[None], _ACROSS), colours(image)
@@ -63,9 +78,9 @@ def propose(image: NDArray[np.uint8]) -> list[Proposal]:
         if _AREAS[0] < mask.mean() < _AREAS[1] and ndimage.binary_erosion(mask, np.ones((2, 2))).any():
             feature = features[patch_of[mask]].mean(0)
             found.append(Proposal(mask, colour, ground[seed], feature / np.linalg.norm(feature)))
-        if len(found) == MOST:
+        if len(found) == 4 * MOST:
             break
-    return sorted(found, key=lambda each: tuple(each.pixel))
+    return sorted(_thinned(found), key=lambda each: tuple(each.pixel))
 
 
 def numbered(

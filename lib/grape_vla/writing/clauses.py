@@ -33,7 +33,7 @@ def tidy(request: str) -> str:
     text = re.sub(r'(?<=\d)(["”]|\u2032\u2032)', " inches", text)
     text = re.sub(r"(?m)^\s*(?:[-*•]|\d+[.)])\s+", ". ", text)
     text = "".join(c for c in " ".join(text.split()) if c.isprintable() and c not in '"“”\\')
-    text = re.sub(r"[.:;,]? \. ", ". ", text).lstrip(". ")
+    text = re.sub(r"[.;,]? \. ", ". ", text.replace(": . ", ": ")).lstrip(". ")
     if not re.search(r"[^\W\d_]", text):
         raise GrapeError("The prompt is empty. Say what you want, as in: carry the puck slowly")
     return text

@@ -34,27 +34,18 @@ class _Plan:
 
     def add(self, charge: Charge, cost: Cost, **found: object) -> None:
         nouns, task = self.scene.task.shown_nouns, self.scene.task.name
+        reading: dict[str, object] = {**found, "stages": charge.stages, "hard": charge.hard}
         if charge.hard:
-            expression, english = (
-                charge.measure,
-                f"it must never be that {say_condition(charge.measure, nouns)}",
-            )
-            if (limit := Limit(never=expression, tasks=(task,))) not in self.limits:
+            english = f"it must never be that {say_condition(charge.measure, nouns)}"
+            reading |= {"expression": charge.measure, "english": english}
+            if (limit := Limit(never=charge.measure, tasks=(task,))) not in self.limits:
                 self.limits.append(limit)
         else:
-            expression, english = (
-                cost.expression,
-                say_cost(cost.expression, cost.at_least, cost.at_most, nouns),
-            )
-            found |= {"at_least": cost.at_least, "at_most": cost.at_most}
+            english = say_cost(cost.expression, cost.at_least, cost.at_most, nouns)
+            reading |= cost.model_dump(include={"expression", "at_least", "at_most"}) | {"english": english}
             for stage in charge.stages:
                 _merge(self.costs.setdefault(stage, []), cost)
-        said = {
-            "english": english,
-            "expression": expression,
-            "hard": charge.hard,
-        }
-        self.readings.append(Reading.model_validate(said | found | {"stages": charge.stages}))
+        self.readings.append(Reading.model_validate(reading))
 
     def stages(self) -> list[Stage]:
         own = (self.scene.task.name,)
