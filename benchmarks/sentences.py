@@ -1,6 +1,6 @@
 """How often a sentence gets the right plan, or the right refusal, from the model that the settings name.
 
-    python benchmarks/sentences.py held_out      # about 20 minutes on two cores; it resumes where it stopped
+    python benchmarks/sentences.py held_out      # about 12 minutes on two cores; it resumes where it stopped
 
 Tune on `development` only.
 """

@@ -1,6 +1,6 @@
 """Stage boundaries and keypoints, against the simulator's.
 
-    python benchmarks/sight.py        # about 10 minutes on two cores; it resumes where it stopped
+    python benchmarks/sight.py        # about 13 minutes on two cores; it resumes where it stopped
 
 The attempts are the base policy's, sampled as in training, failures and all. `--development` takes
 other starts, to tune on.
