@@ -1,5 +1,6 @@
 import contextlib
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -152,6 +153,17 @@ def test_what_was_not_measured_is_an_error_and_never_zero(text):
         compiled(text)(Span.whole(tracks(hand=[(0, 0, 0)] * 2)))
 
 
+SEEN = replace(TRACKS, pixels={name: rows[:, :2] for name, rows in TRACKS.positions.items()})
+
+
+def test_running_totals():
+    made = Span.whole(tracks(hand=[(0, 0, 0), (0, 0, 3), (0, 0, 1)]))
+    texts = ["travelled(hand)", "peak(height(hand))", "ever(height(hand) > 2)"]
+    assert [compiled(f"last({text})")(made) for text in texts] == [5, 3, 1]
+    with pytest.raises(GrapeError, match="wasn't tracked from pixels"):
+        compiled("max(image_speed(hand))")(made)
+
+
 LEAVES = st.sampled_from(["hand", "cup", "0", "2", "0.5", "duration()", "speed(hand)", "contact(cup)"])
 OPERATORS = st.sampled_from(["+", "-", "*", "/", "**", "<", ">=", "and", "or"])
 NAMES = st.sampled_from([*FUNCTIONS, "-", "not "])
@@ -168,8 +180,8 @@ TREES = st.recursive(
 @given(TREES | TREES.map("max({})".format) | st.text(max_size=30))
 def test_whatever_is_accepted_has_the_shape_that_its_role_needs(text):
     with contextlib.suppress(ExpressionError):
-        assert np.shape(compiled(text)(Span(TRACKS, 1, 1))) == ()
+        assert np.shape(compiled(text)(Span(SEEN, 1, 1))) == ()
     with contextlib.suppress(ExpressionError):
-        condition, whole = compiled(text, Role.CONDITION), Span.whole(TRACKS)
+        condition, whole = compiled(text, Role.CONDITION), Span.whole(SEEN)
         assert condition(whole).dtype == bool
         assert condition(whole).shape == condition.gap(whole).shape == (4,)
