@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,6 @@ import numpy as np
 from grape_vla.costs import ExpressionError, Role, Span, compile_expression
 from grape_vla.models.asking import Asker, Fault
 from grape_vla.models.chat import Question, Schema, matching, one_of, record, some
-from grape_vla.objectives.objective import Stage
 from grape_vla.objectives.plan import Plan, PlannedStage
 from grape_vla.score import score
 from grape_vla.writing.lesson import lesson
@@ -62,16 +62,13 @@ class Staging:
     def bystanders(self) -> list[str]:
         return [name for name in self.keypoints if name not in (self.actor, *self.loads, *self.goals)]
 
-    @property
+    @cached_property
     def plan(self) -> Plan:
         """With no costs."""
         compiled = (compile_expression(each.until, self.keypoints, Role.CONDITION) for each in self.stages)
         return Plan(
             tuple(PlannedStage(s.name, c, ()) for s, c in zip(self.stages, compiled, strict=True)), ()
         )
-
-    def entries(self) -> list[Stage]:
-        return [Stage(name=each.name, until=each.until) for each in self.stages]
 
 
 def _schema(scene: Scene) -> Schema:
