@@ -1,12 +1,13 @@
 BIN := .venv/bin
 PYTHON ?= python3
+FRONTEND := $(shell find frontend -name node_modules -prune -o -name schema.d.ts -o -type f -print)
 
 .PHONY: setup run servers stack test check format
 
 setup: .venv/installed
 	@sh infra/system-libraries.sh
 
-.venv/installed: pyproject.toml constraints.txt infra/install.sh
+.venv/installed: pyproject.toml constraints.txt infra/install.sh infra/build_dashboard.py $(FRONTEND)
 	@PYTHON="$(PYTHON)" sh infra/install.sh
 	@touch $@
 
@@ -24,10 +25,14 @@ check: setup
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	cd frontend && npm run check
 
 test: check
+	@sh infra/browser.sh
+	cd frontend && npm test
 	$(BIN)/pytest
 
 format: setup
 	$(BIN)/ruff format .
 	$(BIN)/ruff check --fix .
+	cd frontend && npm run format

@@ -7,7 +7,7 @@ RUN groupadd --gid 999 grape && useradd --uid 999 --gid 999 --no-create-home --h
 WORKDIR /app
 COPY . .
 RUN PIP_NO_CACHE_DIR=1 sh infra/install.sh . && sh infra/system-libraries.sh \
-    && . infra/apt.sh && apt_install "curl, for health checks" curl && rm -rf /var/lib/apt/lists/*
+    && . infra/apt.sh && apt_install "curl, for health checks" curl && rm -rf /var/lib/apt/lists/* frontend /root/.npm
 
 ENV PATH=/app/.venv/bin:$PATH HF_HOME=/state/home/huggingface
 USER 999:999

@@ -24,6 +24,7 @@ from filelock import FileLock, Timeout
 
 from grape_app.settings import read_settings
 from grape_app.supervisor import Program, Supervisor, free_ports, interrupt_on_signals
+from grape_app.web.banner import banner
 from grape_vla.errors import GrapeError
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -169,15 +170,9 @@ def main() -> None:
         folder = settings.home / "stack"
         with suppress(KeyboardInterrupt), stack(folder, os.environ) as running:
             running.supervisor.on_restart = lambda name: print(f"Restarted {name}.", file=sys.stderr)
-            token = "$GRAPE_TOKEN" if settings.token else f"$(cat {quote(str(folder / 'secrets/token'))})"
-            print(
-                f"API:    {running.urls['api']}\nRobots: {running.urls['policy']}\n"
-                f"Logs:   {folder / 'logs'}\n"
-                f'Try:    curl -H "Authorization: Bearer {token}" {running.urls["api"]}/api/runs\n'
-                f"CLI:    source {quote(str(folder / 'env'))}; grape --url {running.urls['api']} runs\n"
-                "Ctrl-C stops it. Unfinished runs go on at the next start.",
-                flush=True,
-            )
+            own = settings.model_copy(update={"secrets": folder / "secrets"})
+            cli = f"source {quote(str(folder / 'env'))}; grape --url {running.urls['api']} runs"
+            print(banner(own, running.urls, folder / "logs", CLI=cli), flush=True)
             while True:
                 signal.pause()
     except (GrapeError, OSError) as error:

@@ -6,7 +6,6 @@ from contextlib import suppress
 from enum import StrEnum
 from importlib import import_module
 from pathlib import Path
-from shlex import quote
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -39,10 +38,11 @@ def up(
         typer.Option("--first-run", help="Launch the default run if there is none, and show the latest."),
     ] = False,
 ) -> None:
-    """Run the API, the policy service, the scorer and the workers, until Ctrl-C."""
+    """Run the dashboard and API, the policy service, the scorer and the workers, until Ctrl-C."""
     from grape_app.credentials import Secret
     from grape_app.settings import read_settings
     from grape_app.supervisor import interrupt_on_signals
+    from grape_app.web.banner import banner
     from grape_cli.embedded import embedded
     from grape_cli.remote import Remote
 
@@ -52,23 +52,13 @@ def up(
     with suppress(KeyboardInterrupt), embedded(settings, os.environ, port, policy_port) as platform:
         logs, url = platform.supervisor.logs, platform.urls["api"]
         platform.supervisor.on_restart = lambda name: say(f"Restarted {name}; see {logs / name}.log", err)
-        token = (
-            "$GRAPE_TOKEN"
-            if settings.token
-            else f"$(cat {quote(str(settings.secrets_folder / Secret.TOKEN))})"
-        )
-        banner = (
-            f"API:    {url}\nRobots: {platform.urls['policy']}\nLogs:   {logs}\n"
-            f'Try:    curl -H "Authorization: Bearer {token}" {url}/api/runs\n'
-            "Ctrl-C stops it. Unfinished runs go on at the next start."
-        )
-        say(banner)
+        say(banner(settings, platform.urls, logs))
         if first_run:
             try:
                 _show_first_run(Remote(url, settings.secret(Secret.TOKEN)), settings.home)
             except GrapeError as error:
                 say(f"Error: {error}", err)
-            say(f"\n{banner}")
+            say(f"\n{banner(settings, platform.urls, logs)}")
         while True:
             signal.pause()
     say("Stopped.", err)

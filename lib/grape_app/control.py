@@ -10,10 +10,11 @@ from grape_app import reports, runs, scheduling
 from grape_app.suites import find_suite
 from grape_store import jobs
 from grape_store.store import Store, found, steps_of
-from grape_store.tables import UNDER_WAY, RunRow, Status
+from grape_store.tables import UNDER_WAY, JobRow, RunRow, Status, StepRow
 from grape_vla.config import Config
 from grape_vla.documents import validate
 from grape_vla.errors import Busy, Conflict, GrapeError
+from grape_vla.loop import Kind
 from grape_vla.objectives import Objective
 
 MAX_UNDER_WAY = 100
@@ -28,7 +29,7 @@ class Idempotency:
     request_hash: str
 
 
-def _check_size(run: RunRow) -> None:
+def check_size(run: RunRow) -> None:
     config = validate(Config, run.config, "The run")
     each = len(config.tasks) * config.groups * config.group_size
     if run.iterations and (each > MAX_ATTEMPTS_AN_ITERATION or each * run.iterations > MAX_ATTEMPTS_A_RUN):
@@ -60,7 +61,7 @@ def launched_before(store: Store, idempotency: Idempotency | None) -> RunRow | N
 
 
 def launch(store: Store, run: RunRow, objective: Objective, idempotency: Idempotency | None) -> RunRow:
-    _check_size(run)
+    check_size(run)
     run.as_jobs = True
     if idempotency:
         run.idempotency_key, run.request_hash = idempotency.key, idempotency.request_hash
@@ -87,7 +88,7 @@ def locked(store: Store, session: Session, run_id: str) -> RunRow:
 def _restart(session: Session, run: RunRow) -> None:
     if not (run.as_jobs and run.status in UNDER_WAY):
         find_suite(run.config["suite"])
-        _check_size(run)
+        check_size(run)
         _check_room(session)
         scheduling.reschedule(session, run)
 
@@ -111,6 +112,21 @@ def resume(store: Store, run_id: str) -> None:
             _restart(session, run)
 
 
+def set_review(store: Store, run_id: str, review: bool) -> None:
+    """Whether iterations pause before they train, from the first whose training isn't queued yet."""
+    with store.transaction() as session:
+        run = locked(store, session, run_id)
+        if run.evaluation_only:
+            raise Conflict(f"{run_id} is an evaluation, which has no pairs to review.")
+        trained = (
+            select(func.max(table.iteration)).filter_by(run_id=run_id, kind=Kind.TRAIN)
+            for table in (JobRow, StepRow)
+        )
+        run.reviewed = max(session.scalar(query) or 0 for query in trained) if review else None
+        if run.status == Status.PAUSED and not review:
+            _restart(session, run)
+
+
 def extend(store: Store, run_id: str, iterations: int) -> None:
     """Adds iterations, and with them a new final evaluation."""
     with store.transaction() as session:
@@ -119,7 +135,7 @@ def extend(store: Store, run_id: str, iterations: int) -> None:
             raise Conflict(f"{run_id} is an evaluation, which has no iterations.")
         scheduling.unschedule_evaluation(session, run)
         run.config = run.config | {"iterations": run.iterations + iterations}
-        _check_size(run)
+        check_size(run)
         _restart(session, run)
         scheduling.schedule(session, run)  # If it was under way, it may have had only the evaluation left.
     reports.video_path(store, run_id).unlink(missing_ok=True)

@@ -86,7 +86,8 @@ def _subject(session: Session, run: RunRow, row: TrajectoryRow, label: Label) ->
     return "outcome"
 
 
-def _frozen(store: Store, session: Session, run: RunRow, iteration: int) -> bool:
+def is_frozen(store: Store, session: Session, run: RunRow, iteration: int) -> bool:
+    """Whether it is too late for labels to reach the iteration's training."""
     train = {"run_id": run.id, "iteration": iteration, "kind": Kind.TRAIN}
     return bool(
         session.scalar(select(StepRow.kind).filter_by(**train))
@@ -96,10 +97,7 @@ def _frozen(store: Store, session: Session, run: RunRow, iteration: int) -> bool
 
 
 def _rank_again(store: Store, scorer: Scorer, session: Session, run: RunRow, member: TrajectoryRow) -> bool:
-    alike = {
-        name: getattr(member, name) for name in ("run_id", "use", "iteration", "policy_id", "task", "seed")
-    }
-    rows = {row.id: row for row in session.scalars(select(TrajectoryRow).filter_by(**alike))}
+    rows = {row.id: row for row in ranking.group_of(session, member)}
     labels = session.scalars(select(LabelRow).where(LabelRow.trajectory_id.in_(rows))).all()
     outcomes = {
         label.trajectory_id: label.content["success"] for label in labels if label.subject == "outcome"
@@ -111,7 +109,7 @@ def _rank_again(store: Store, scorer: Scorer, session: Session, run: RunRow, mem
     session.execute(delete(ScoreRow).where(ScoreRow.trajectory_id.in_(rows)))
     ranking.record(session, run, [group])
     tally(session, run.id, Use.TRAINING, member.iteration)
-    if _frozen(store, session, run, member.iteration):
+    if is_frozen(store, session, run, member.iteration):
         return False
     old = session.scalars(
         delete(PairRow).where(PairRow.chosen_id.in_(rows)).returning(PairRow.discarded)

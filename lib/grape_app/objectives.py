@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 
 from sqlalchemy import select
@@ -79,16 +80,14 @@ def tasks_for(objective: Objective, suite: Suite, named: Sequence[str]) -> list[
     return [task.name for task in suite.select(named or objective.covered(suite.keypoints))]
 
 
-def versions_of(store: Store, name: str) -> list[Objective]:
-    """The current one, then those that it or a run had before."""
+def versions_of(store: Store, name: str) -> list[tuple[Objective, datetime | None]]:
+    """The current one, then those that it or a run had before, each with when it was saved."""
     rows = store.all(
         select(ObjectiveRow).filter_by(name=name).order_by(ObjectiveRow.saved_at.desc().nulls_last())
     )
     current = find_objective(store, name)
-    return [
-        current,
-        *(Objective.model_validate(row.content) for row in rows if row.version != current.version),
-    ]
+    saved = {row.version: (Objective.model_validate(row.content), row.saved_at) for row in rows}
+    return [saved.pop(current.version, (current, None)), *saved.values()]
 
 
 def find_objective(store: Store, reference: str) -> Objective:

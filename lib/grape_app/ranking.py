@@ -33,6 +33,21 @@ def grouped(rows: Iterable[TrajectoryRow], tasks: Sequence[str]) -> list[list[Tr
     return list(groups.values())
 
 
+def subjects_of(rows: Iterable[TrajectoryRow], labels: Sequence[LabelRow]) -> list[Subject]:
+    ends: dict[int, dict[str, int]] = {}
+    for label in labels:
+        if label.content["kind"] == "boundary":
+            ends.setdefault(label.trajectory_id, {})[label.content["stage"]] = label.content["end"]
+    return [Subject(row.stored, ends.get(row.id, {})) for row in rows]
+
+
+def group_of(session: Session, member: TrajectoryRow) -> list[TrajectoryRow]:
+    alike = {
+        name: getattr(member, name) for name in ("run_id", "use", "iteration", "policy_id", "task", "seed")
+    }
+    return list(session.scalars(select(TrajectoryRow).filter_by(**alike).order_by(TrajectoryRow.sample)))
+
+
 def rank(
     scorer: Scorer,
     run: RunRow,
@@ -40,12 +55,8 @@ def rank(
     rows: Iterable[TrajectoryRow],
     labels: Sequence[LabelRow] = (),
 ) -> list[RankedGroup]:
-    ends: dict[int, dict[str, int]] = {}
-    for label in labels:
-        if label.content["kind"] == "boundary":
-            ends.setdefault(label.trajectory_id, {})[label.content["stage"]] = label.content["end"]
     groups = grouped(rows, run.config["tasks"])
-    subjects = [Subject(row.stored, ends.get(row.id, {})) for group in groups for row in group]
+    subjects = subjects_of((row for group in groups for row in group), labels)
     scored, ranked = iter(scorer.score(objective, run.keypoints, subjects)), []
     for group in groups:
         scores = [next(scored) for _ in group]

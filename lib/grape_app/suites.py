@@ -22,12 +22,15 @@ def registered_suites() -> dict[str, Suite]:
     return {suite.name: suite for suite in _load(read_settings().suites).values()}
 
 
-def find_suite(name: str) -> Suite:
+def registered(name: str) -> Suite | None:
     """A run from the command line names its suite by import path, which counts if it is registered."""
-    by_name = registered_suites()
-    if suite := by_name.get(name) or _load(read_settings().suites).get(name):
+    return registered_suites().get(name) or _load(read_settings().suites).get(name)
+
+
+def find_suite(name: str) -> Suite:
+    if suite := registered(name):
         return suite
-    raise NotFound(f"{unknown('suite', name, by_name)} Register yours with GRAPE_SUITES.")
+    raise NotFound(f"{unknown('suite', name, registered_suites())} Register yours with GRAPE_SUITES.")
 
 
 def resolve_suite(reference: str) -> Suite:

@@ -53,10 +53,10 @@ def film_changes(blobs: Blobs, suite: Suite, shown: Sequence[Change]) -> bytes:
 
 
 def film_trajectory(blobs: Blobs, suite: Suite | None, stored: StoredTrajectory) -> bytes:
-    """The frames that the policy saw, which needs no suite. If they weren't kept, it is drawn again."""
+    """Drawn again by the suite or, without one, from the frames that the policy saw."""
     from grape_vla.video import enlarged, film
 
-    trajectory = get_trajectory(blobs, stored, with_frames=True)
+    trajectory = get_trajectory(blobs, stored, with_frames=suite is None)
     rate = 1 / float(trajectory.tracks.times[1] - trajectory.tracks.times[0])
     if trajectory.frames:
         return _encoded(enlarged(next(iter(trajectory.frames.values()))), rate)

@@ -47,7 +47,7 @@ def page(
     name, falling = sort.removeprefix("-"), sort.startswith("-")
     order = [TrajectoryRow.id.desc() if falling else TrajectoryRow.id.asc()]
     if name != "id":
-        key = getattr(TrajectoryRow, name)
+        key = _TALLIED.get(name, getattr(TrajectoryRow, name))
         order.insert(0, key.desc().nulls_last() if falling else key.asc().nulls_first())
     # Only ids are sorted and skipped, which an index can often do alone.
     ids = select(TrajectoryRow.id).where(*wanted).order_by(*order).offset(offset).limit(limit)

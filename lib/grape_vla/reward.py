@@ -5,6 +5,7 @@ sorted by how far they got, and R_ext and R_self, scaled to 0–1, order those t
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from grape_vla.objectives import Weights
 from grape_vla.score import Score
@@ -15,6 +16,19 @@ _COST_SCALE = 0.05
 _SELF_SCALE = 0.5  # Nats a step.
 
 Standing = tuple[int, bool, bool, int]
+
+
+@dataclass(frozen=True)
+class Terms:
+    """An attempt's three terms, on its group's scale."""
+
+    r_self: float
+    r_ext: float
+    success: float
+
+    def weighted(self, weights: Weights) -> "Terms":
+        """These add up to the reward."""
+        return Terms(weights.r_self * self.r_self, weights.r_ext * self.r_ext, weights.success * self.success)
 
 
 def standing(score: Score) -> Standing:
@@ -36,7 +50,7 @@ def _scaled(value: float, among: Sequence[float], least_range: float) -> float:
     return 1 - (max(among) - value) / max(max(among) - min(among), least_range)
 
 
-def rewards(group: Sequence[Score], weights: Weights) -> list[float]:
+def terms(group: Sequence[Score]) -> list[Terms]:
     """The success term is 1 for a win, 0 for the furthest of the rest, and 1 less for each place behind."""
     standings = [standing(score) for score in group]
     places = sorted({own for own, score in zip(standings, group, strict=True) if not score.won}, reverse=True)
@@ -45,8 +59,12 @@ def rewards(group: Sequence[Score], weights: Weights) -> list[float]:
         peers = [peer for theirs, peer in zip(standings, group, strict=True) if theirs == own]
         likelihood = _scaled(score.r_self / score.steps, [p.r_self / p.steps for p in peers], _SELF_SCALE)
         thrift = _scaled(-score.cost, [-peer.cost for peer in peers], _COST_SCALE)
-        result.append(r_gcpg(weights, likelihood, thrift, 1 if score.won else -places.index(own)))
+        result.append(Terms(likelihood, thrift, 1 if score.won else -places.index(own)))
     return result
+
+
+def rewards(group: Sequence[Score], weights: Weights) -> list[float]:
+    return [r_gcpg(weights, each.r_self, each.r_ext, each.success) for each in terms(group)]
 
 
 def preference(first: Score, second: Score) -> int:

@@ -2,6 +2,7 @@
 
 import hmac
 import re
+import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -13,12 +14,25 @@ from grape_app.web.client import LOOPBACK
 from grape_app.web.errors import problem
 
 _HOST = re.compile(r"(?:\[([0-9a-f:]+)\]|([^:]+))(?::\d+)?")
+_KEY = re.compile(r"([0-9]{1,12})\.[0-9a-f]{32}")
+_KEY_LASTS = 24 * 3600
+
+SESSION = "/api/session"
 
 
 def session_cookie(token: str) -> tuple[str, str]:
     """Its name and value. A browser sends it to every port of a host, so neither gives the token away."""
     name, value = (hmac.digest(token.encode(), use, "sha256").hex() for use in (b"name", b"value"))
     return f"grape-{name[:8]}", value
+
+
+def sign_in_link(url: str, token: str) -> str:
+    """Opens the dashboard, signed in. It may end up in a log, so it expires and doesn't hold the token."""
+    return f"{url}/#key={_key(token, int(time.time()) + _KEY_LASTS)}"
+
+
+def _key(token: str, expiry: int) -> str:
+    return f"{expiry}.{hmac.digest(token.encode(), f'key {expiry}'.encode(), 'sha256').hex()[:32]}"
 
 
 def _same(given: str, secret: str) -> bool:
@@ -32,7 +46,8 @@ class Rules:
     """Limits for single paths."""
     for_robots: tuple[str, ...] = ()
     """The paths, with those under them, that the robots' token opens."""
-    takes_cookie: bool = False
+    for_browsers: bool = False
+    """A sign-in link's key gets a cookie, which stands for the token. Pages outside /api need neither."""
 
 
 @dataclass
@@ -90,14 +105,20 @@ class Guard:
         if _same(given, self.robot_token):
             allowed = any(f"{path}/".startswith(f"{each}/") for each in self.rules.for_robots)
             return None if allowed else HTTPException(403, "The robots' token can only act and report.")
-        if self.rules.takes_cookie and request.headers.get("sec-fetch-site", "none") in (
-            "none",
-            "same-origin",
-        ):
-            name, value = session_cookie(self.token)
-            if _same(request.cookies.get(name, ""), value):
-                return None
+        if self.rules.for_browsers and self._admits_browser(request, given):
+            return None
         fault = (
             "That is not this platform's token" if given else "Send the header `Authorization: Bearer TOKEN`"
         )
         return HTTPException(401, f"{fault}. `grape token` prints it, when run with the services' settings.")
+
+    def _admits_browser(self, request: HTTPConnection, given: str) -> bool:
+        path, method = request.scope["path"], request.scope.get("method")
+        if not f"{path}/".startswith("/api/"):
+            return method in ("GET", "HEAD")
+        if path == SESSION and given:
+            key = _KEY.fullmatch(given)
+            return bool(key and int(key[1]) > time.time() and _same(given, _key(self.token, int(key[1]))))
+        name, value = session_cookie(self.token)
+        own_page = request.headers.get("sec-fetch-site", "none") in ("none", "same-origin")
+        return own_page and _same(request.cookies.get(name, ""), value)

@@ -1,7 +1,7 @@
 """Says an expression in plain English, by code, so that what is read is what is computed."""
 
 import ast
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from grape_vla.costs.syntax import parse
 
@@ -121,6 +121,14 @@ def _said(node: ast.expr, nouns: Nouns, unit: str = "") -> str:
         case ast.Call(func=ast.Name(id=name), args=arguments):
             return _PHRASES[f"{name}/{len(arguments)}"][0].format(*map(part, arguments))
     raise AssertionError(f"{ast.unparse(node)} was never compiled")
+
+
+def unit_of(expression: str) -> str:
+    return _unit(parse(expression)[1])
+
+
+def say_function(name: str, arguments: Sequence[str]) -> str:
+    return _PHRASES[f"{name}/{len(arguments)}"][0].format(*arguments)
 
 
 def say_condition(expression: str, nouns: Nouns) -> str:

@@ -82,6 +82,15 @@ def compile_expression(source: str, keypoints: Collection[str], role: Role) -> E
     return Expression(text, term)
 
 
+def reduced(cost: Expression, keypoints: Collection[str]) -> tuple[str, Expression] | None:
+    """For a cost like `min(X)`, whose threshold is on the scale of X: the function's name, and X."""
+    match parse(cost.text)[1]:
+        case ast.Call(func=ast.Name(id="min" | "max" | "mean" | "first" | "last" as name), args=[inner]):
+            term = _Compiler(cost.text, keypoints, Role.COST).typed(inner, Type.NUMBER)
+            return name, Expression(ast.unparse(inner), term)
+    return None
+
+
 def _apply(operation: Callable[..., Value], terms: Sequence[_Term], type: Type = Type.NUMBER) -> _Term:
     return _Term(lambda span: operation(*(t.run(span) for t in terms)), type, any(t.each_step for t in terms))
 

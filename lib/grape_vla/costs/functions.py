@@ -58,7 +58,12 @@ class Function:
     takes: tuple[Type, ...]
     gives: Type
     timing: Timing
-    usage: str
+    name: str
+    parameters: tuple[str, ...]
+
+    @property
+    def usage(self) -> str:
+        return f"{self.name}({', '.join(self.parameters)})"
 
 
 FUNCTIONS: dict[str, list[Function]] = {}
@@ -71,8 +76,8 @@ def function(
     name: str, takes: tuple[Type, ...], timing: Timing = Timing.EACH_STEP, gives: Type = N
 ) -> Callable[[Callable[..., Value]], Callable[..., Value]]:
     def register(run: Callable[..., Value]) -> Callable[..., Value]:
-        usage = f"{name}({', '.join(list(inspect.signature(run).parameters)[1 : len(takes) + 1])})"
-        FUNCTIONS.setdefault(name, []).append(Function(run, takes, gives, timing, usage))
+        parameters = tuple(inspect.signature(run).parameters)[1 : len(takes) + 1]
+        FUNCTIONS.setdefault(name, []).append(Function(run, takes, gives, timing, name, parameters))
         return run
 
     return register

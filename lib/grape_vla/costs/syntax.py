@@ -25,6 +25,16 @@ class ExpressionError(GrapeError):
         underline = " " * (self.start - first) + "^" * min(self.end - self.start, first + 76 - self.start)
         return f"{self.reason} (column {self.start + 1})\n  {shown}\n  {underline}"
 
+    def place_in(self, source: str) -> tuple[int, int]:
+        """The fault's start and end in the text as it was typed, before its spaces were tidied."""
+        if self.text == source:
+            places = list(range(len(source)))
+        else:
+            words = re.finditer(r"\S+", source)
+            places = [at for word in words for at in range(word.start(), word.end() + 1)][:-1]
+        start, last = (places[min(at, len(places) - 1)] if places else 0 for at in (self.start, self.end - 1))
+        return start, min(last + 1, len(source))
+
 
 def parse(source: str) -> tuple[str, ast.expr]:
     """The text on one line, and its tree, whose columns refer to that text."""

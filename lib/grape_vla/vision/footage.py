@@ -37,6 +37,12 @@ class Calibration(Document):
         centre = {"cx": (self.cx + 0.5) * by - 0.5, "cy": (self.cy + 0.5) * by - 0.5}
         return self.model_copy(update={"fx": self.fx * by, "fy": self.fy * by, **centre})
 
+    def project(self, points: Floats) -> Floats:
+        """Points of the world (n, 3), as pixels (n, 2)."""
+        pose = np.array(self.camera_to_world)
+        local = (points - pose[:3, 3]) @ pose[:3, :3]
+        return np.asarray(local[:, :2] / local[:, 2:] * [self.fx, self.fy] + [self.cx, self.cy])
+
     def lift(self, pixels: Floats, depths: Floats) -> Floats:
         """Pixels (n, 2) as x and y, at their depths along the camera's axis, in the world (n, 3)."""
         rays = np.column_stack([(pixels - [self.cx, self.cy]) / [self.fx, self.fy], np.ones(len(pixels))])

@@ -54,7 +54,7 @@ class Fitting(Comparing):
     """To save the fitted objective under."""
 
 
-def _label(row: LabelRow) -> Label:
+def describe_label(row: LabelRow) -> Label:
     return Label(id=row.id, run=row.run_id, created_at=timestamp(row.created_at), label=row.content)
 
 
@@ -72,7 +72,8 @@ def list_pairs(
     """As training takes them, or took them."""
     size = func.abs(PairRow.margin)
     query = select(PairRow).filter_by(run_id=run.id, **given(iteration=iteration, labelled=labelled))
-    order = (size if sort == "margin" else size.desc(), PairRow.chosen_id, PairRow.rejected_id)
+    apart = PairRow.chosen_id - PairRow.rejected_id  # A swapped pair keeps its place.
+    order = (size if sort == "margin" else size.desc(), PairRow.chosen_id - apart / 2.0, func.abs(apart))
     rows, total = window.rows(platform.store, query.order_by(*order))
     ids = ({"chosen": row.chosen_id, "rejected": row.rejected_id} | vars(row) for row in rows)
     return Page(items=[Pair.model_validate(each) for each in ids], total=total)
@@ -83,14 +84,14 @@ def list_labels(platform: Platform, run: NamedRun, window: Paging) -> Page[Label
     rows, total = window.rows(
         platform.store, select(LabelRow).filter_by(run_id=run.id).order_by(LabelRow.created_at)
     )
-    return Page(items=[_label(row) for row in rows], total=total)
+    return Page(items=[describe_label(row) for row in rows], total=total)
 
 
 @routes.post("/labels", status_code=201)
 def add_label(platform: Platform, label: Annotated[labels.Label, Body()]) -> AddedLabel:
     """It replaces an earlier label of the same thing."""
     row, reaches_training = labels.add_label(platform.store, platform.scorer, label)
-    return AddedLabel(**dict(_label(row)), reaches_training=reaches_training)
+    return AddedLabel(**dict(describe_label(row)), reaches_training=reaches_training)
 
 
 @routes.delete("/labels/{label_id}", status_code=204)

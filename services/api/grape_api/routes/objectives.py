@@ -10,6 +10,7 @@ from grape_api.drafts import Draft
 from grape_api.parameters import Page, Paging, Platform
 from grape_app import objectives
 from grape_app.policies import find_policy
+from grape_app.reports import timestamp
 from grape_app.suites import find_suite, registered_suites
 from grape_app.web.scorer import Plans, WriteRequest
 from grape_app.web.service import router
@@ -23,15 +24,22 @@ routes = router(prefix="/api", tags=["objectives"])
 Tasks = Annotated[list[str] | None, Query(alias="task", description="Repeatable. By default, all.")]
 
 
-class Listed(BaseModel):
+class Listed(BaseModel, use_attribute_docstrings=True):
     name: str
     prompt: str | None
     version: str | None
     error: str | None = None
+    editable: bool
+    """Whether a version can be saved under its name: it isn't built in, or a file."""
 
 
 class Version(Draft):
     version: str
+
+
+class Dated(Version):
+    saved_at: str | None
+    """Null if it is a file's, or only came with a run."""
 
 
 class Planned(Version, Plans):
@@ -78,7 +86,8 @@ def list_suites(window: Paging) -> Page[Suite]:
 
 @routes.get("/objectives")
 def list_objectives(platform: Platform, window: Paging) -> Page[Listed]:
-    return window.of([Listed.model_validate(entry) for entry in objectives.list_objectives(platform.store)])
+    entries = objectives.list_objectives(platform.store)
+    return window.of([Listed(**entry, editable=entry["path"] is None) for entry in entries])
 
 
 @routes.post("/objectives", status_code=201)
@@ -109,9 +118,10 @@ def get_objective(platform: Platform, objective: str) -> Version:
 
 
 @routes.get("/objectives/{objective}/versions")
-def list_versions(platform: Platform, objective: str, window: Paging) -> Page[Version]:
+def list_versions(platform: Platform, objective: str, window: Paging) -> Page[Dated]:
     """The current one first."""
-    return window.of([_version(each) for each in objectives.versions_of(platform.store, objective)])
+    versions = objectives.versions_of(platform.store, objective)
+    return window.of([Dated(**dict(_version(each)), saved_at=at and timestamp(at)) for each, at in versions])
 
 
 @routes.get("/objectives/{objective}/plans")

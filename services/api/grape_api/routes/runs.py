@@ -10,16 +10,18 @@ from sqlalchemy import select
 from grape_api.drafts import NameOrDraft, objective_in
 from grape_api.parameters import IdempotencyKey, NamedRun, Page, Paging, Platform, given, idempotency
 from grape_api.results import Evaluation, Run, describe, describe_run
-from grape_app import control, deletion, runs
+from grape_app import control, deletion, estimates, journal, runs
 from grape_app.policies import find_policy
 from grape_app.suites import find_suite
 from grape_app.web.service import router
 from grape_store.jobs import Queue
+from grape_store.store import Store
 from grape_store.tables import JobRow, RunRow, Status
 from grape_vla.config import Config
 from grape_vla.documents import Document
 from grape_vla.errors import NotFound, Unavailable
 from grape_vla.loop import Kind
+from grape_vla.objectives import Objective
 
 routes = router(prefix="/api/runs", tags=["runs"])
 
@@ -40,6 +42,10 @@ class Launch(Config):
 
 class Extension(Document):
     iterations: int = Field(1, ge=1, le=100)
+
+
+class Reviewing(Document):
+    review: bool
 
 
 class Deleted(BaseModel):
@@ -63,17 +69,29 @@ class Job(BaseModel, from_attributes=True):
     finished_at: float | None
 
 
-@routes.post("", status_code=201)
-def launch_run(platform: Platform, request: Launch, idempotency_key: IdempotencyKey = None) -> Run:
-    store, once = platform.store, idempotency(idempotency_key, request)
-    if run := control.launched_before(store, once):
-        return describe_run(store, run)
+def _new_run(store: Store, request: Launch) -> tuple[RunRow, Objective]:
     objective, base = objective_in(store, request.objective), find_policy(store, request.policy)
     settings = request.model_dump(include=set(Config.model_fields))
     config = Config.model_validate(settings | {"objective": objective.name, "policy": base.id})
     run = runs.new_run(config, objective, find_suite(config.suite), base)
     run.reviewed = 0 if request.review else None
-    return describe_run(store, control.launch(store, run, objective, once))
+    return run, objective
+
+
+@routes.post("/estimate")
+def estimate_run(platform: Platform, request: Launch) -> estimates.Forecast:
+    """Checks a launch, and says how long it would take. It launches nothing."""
+    run, _ = _new_run(platform.store, request)
+    control.check_size(run)
+    return estimates.estimate(platform.store, run)
+
+
+@routes.post("", status_code=201)
+def launch_run(platform: Platform, request: Launch, idempotency_key: IdempotencyKey = None) -> Run:
+    store, once = platform.store, idempotency(idempotency_key, request)
+    if run := control.launched_before(store, once):
+        return describe_run(store, run)
+    return describe_run(store, control.launch(store, *_new_run(store, request), once))
 
 
 @routes.get("")
@@ -108,6 +126,13 @@ def add_iterations(platform: Platform, run: NamedRun, request: Extension | None 
     return describe_run(platform.store, run)
 
 
+@routes.put("/{run_id}/review")
+def set_review(platform: Platform, run: NamedRun, request: Reviewing) -> Run:
+    """Whether later iterations pause before they train. Turned off, it lets a paused one train."""
+    control.set_review(platform.store, run.id, request.review)
+    return describe_run(platform.store, run)
+
+
 @routes.delete("/{run_id}")
 def delete_run(platform: Platform, run: NamedRun) -> Deleted:
     """With its trajectories, its labels, and the policy versions that nothing else uses."""
@@ -119,6 +144,12 @@ def list_jobs(platform: Platform, run: NamedRun, window: Paging, status: Status 
     query = select(JobRow).filter_by(run_id=run.id, **given(status=status)).order_by(JobRow.id)
     rows, total = window.rows(platform.store, query)
     return Page(items=[Job.model_validate(row) for row in rows], total=total)
+
+
+@routes.get("/{run_id}/log")
+def get_log(platform: Platform, run: NamedRun, window: Paging) -> Page[journal.Line]:
+    """The latest first."""
+    return window.of(journal.journal(platform.store, run))
 
 
 @routes.get("/{run_id}/events", response_class=EventSourceResponse)

@@ -15,6 +15,7 @@ from grape_app.sightings import KeypointsRequest, SeenKeypoints, SeenStages, Sta
 from grape_app.web.scorer import KeypointsOf, StagesOf
 from grape_app.web.service import router
 from grape_store import listing
+from grape_store.changes import Change, Measure, changed_starts
 from grape_store.tables import RunRow, ScoreRow, TrajectoryRow, Use
 from grape_vla.documents import Document
 from grape_vla.objectives import make_plans
@@ -22,7 +23,10 @@ from grape_vla.score import StageScore
 
 routes = router(prefix="/api", tags=["trajectories"])
 
-Sort = Literal["id", "-id", "reward", "-reward", "cost", "-cost", "steps", "-steps"]
+Sort = Literal[
+    "id", "-id", "reward", "-reward", "cost", "-cost", "steps", "-steps",
+    "task", "-task", "iteration", "-iteration", "success", "-success", "collided", "-collided",
+]  # fmt: skip
 Bound = Annotated[float | None, Query(allow_inf_nan=False)]
 
 
@@ -75,13 +79,24 @@ class Rescoring(Document):
     task: str | None = None
 
 
+class PairedStart(BaseModel):
+    before: Trajectory
+    after: Trajectory
+
+
+class Starts(Page[PairedStart]):
+    fixed: int = 0
+    broken: int = 0
+    same: int = 0
+
+
 class Tracks(BaseModel):
     dt: float
     keypoints: dict[str, list[list[float]]]
     log_probs: list[float]
 
 
-def _described(session: Session, rows: list[TrajectoryRow]) -> list[Trajectory]:
+def described(session: Session, rows: list[TrajectoryRow]) -> list[Trajectory]:
     query = select(ScoreRow).where(ScoreRow.trajectory_id.in_([row.id for row in rows]))
     scores = {score.trajectory_id: vars(score) for score in session.scalars(query)}
     return [
@@ -118,13 +133,25 @@ def list_trajectories(
     equal |= given(success=success, collided=collided)
     with platform.store.reading() as session:
         rows, total = listing.page(session, equal, (min_cost, max_cost), sort, window.offset, window.limit)
-        return Page(items=_described(session, rows), total=total)
+        return Page(items=described(session, rows), total=total)
+
+
+@routes.get("/runs/{run_id}/starts")
+def list_starts(
+    platform: Platform, run: NamedRun, window: Paging, measure: Measure = "success", change: Change = "fixed"
+) -> Starts:
+    """Of the final evaluation: the starts that its policy fixed or broke, or neither."""
+    with platform.store.reading() as session:
+        rows, counts = changed_starts(session, run, measure, change, window.offset, window.limit)
+        before, after = (described(session, [pair[side] for pair in rows]) for side in (0, 1))
+    items = [PairedStart(before=old, after=new) for old, new in zip(before, after, strict=True)]
+    return Starts(items=items, total=counts.get(change, 0), **counts)
 
 
 @routes.get("/trajectories/{trajectory_id}")
 def get_trajectory(platform: Platform, row: NamedTrajectory) -> Trajectory:
     with platform.store.reading() as session:
-        return _described(session, [row])[0]
+        return described(session, [row])[0]
 
 
 @routes.get("/trajectories/{trajectory_id}/tracks")

@@ -1,17 +1,18 @@
-"""MP4s, which answer range requests."""
+"""MP4s, which answer range requests, and what to draw on them."""
 
 import asyncio
 from typing import Annotated, Any
 
-from fastapi import Depends, Request
-from fastapi.responses import FileResponse
+from fastapi import Query
+from fastapi.responses import FileResponse, JSONResponse
 from starlette.exceptions import HTTPException
 from starlette.types import Message, Receive, Scope, Send
 
 from grape_api.parameters import NamedRun, Platform
 from grape_api.routes.trajectories import NamedTrajectory
-from grape_api.studio import Studio
-from grape_app import videos
+from grape_api.studio import Filming
+from grape_app import scenes, videos
+from grape_app.suites import registered
 from grape_app.web.service import router
 from grape_store.tables import RunRow
 
@@ -33,20 +34,28 @@ class _Video(FileResponse):
         await super().__call__(scope, receive, checked)
 
 
-async def _studio(request: Request) -> Studio:
-    studio: Studio = request.app.state.studio
-    return studio
-
-
-Filming = Annotated[Studio, Depends(_studio)]
-
-
 @routes.get("/trajectories/{trajectory_id}/video", responses=_MP4)
-async def get_trajectory_video(platform: Platform, studio: Filming, row: NamedTrajectory) -> FileResponse:
+async def get_trajectory_video(
+    platform: Platform,
+    studio: Filming,
+    row: NamedTrajectory,
+    sharp: Annotated[bool, Query(description="Draw it again, if its suite is registered.")] = False,
+) -> FileResponse:
     """What the policy saw, for a sampled attempt. Others are drawn again, which takes some seconds."""
-    run = await asyncio.to_thread(platform.store.get, RunRow, row.run_id)
-    suite = None if row.frames_key else run.config["suite"]
-    return _Video(await studio.video(run.id, videos.film_trajectory, suite, row.stored))
+    suite = (await asyncio.to_thread(platform.store.get, RunRow, row.run_id)).config["suite"]
+    again = not row.frames_key or (sharp and registered(suite))
+    return _Video(
+        await studio.video(row.run_id, videos.film_trajectory, suite if again else None, row.stored)
+    )
+
+
+@routes.get("/trajectories/{trajectory_id}/overlay", response_class=JSONResponse)
+async def get_overlay(platform: Platform, studio: Filming, row: NamedTrajectory) -> scenes.Overlay:
+    """Where its keypoints are in its video."""
+    suite = (await asyncio.to_thread(platform.store.get, RunRow, row.run_id)).config["suite"]
+    if not registered(suite):
+        return scenes.Overlay(keypoints=None)
+    return await studio.draw(scenes.overlay_of, suite, row.stored)
 
 
 @routes.get("/runs/{run_id}/video", responses=_MP4)

@@ -1,0 +1,18 @@
+import { usePolicies, useRuns } from "../api/hooks";
+import type { Policy, Run } from "../api/types";
+
+export const RECENT_RUNS = 200;
+
+export function nameOf(policy: Policy, runs: Run[]): string {
+  if (!policy.run) return policy.origin === "base" ? "base" : `${policy.id} (${policy.origin})`;
+  return `${runs.find((run) => run.id === policy.run)?.objective ?? policy.run}, iteration ${policy.iteration}`;
+}
+
+/** What a person would call a version. */
+export function usePolicyName(): (id: string) => string {
+  const [policies = [], runs = []] = [usePolicies().data, useRuns(RECENT_RUNS).data?.items];
+  return (id) => {
+    const policy = policies.find((each) => each.id === id);
+    return policy ? nameOf(policy, runs) : id;
+  };
+}

@@ -1,0 +1,162 @@
+import { keepPreviousData } from "@tanstack/react-query";
+import { Play } from "lucide-react";
+import { type FormEvent, useState } from "react";
+import { useNavigate } from "react-router";
+import { api, refresh } from "../api/client";
+import { fits, useObjectives, usePolicies, useSuites } from "../api/hooks";
+import type { Policy, Schemas, Suite } from "../api/types";
+import { count, duration } from "../lib/format";
+import { useSettled } from "../lib/hooks";
+import { useUrl } from "../lib/url";
+import { PolicySelect } from "../policies/PolicySelect";
+import { Check, Checks, Field, NumberInput, optionsOf, Select } from "../ui/fields";
+import { Card, PageHeading } from "../ui/layout";
+import { Failure, Loaded, Spinner, together } from "../ui/states";
+import { Phases } from "./Loop";
+
+const SIZES = [
+  ["iterations", "Iterations", "Rounds of the loop."],
+  ["groups", "Starts", "For each task, in each iteration."],
+  ["group_size", "Attempts at each start", "Only these are compared."],
+  ["episodes", "Final episodes", "For before and after."],
+] as const;
+const TRAINING = [
+  ["learning_rate", "Learning rate"],
+  ["beta", "β"],
+  ["anchor", "Anchor"],
+  ["max_kl", "KL limit"],
+  ["max_batches", "Batches"],
+] as const;
+const BASES = {
+  "earlier runs": "Going by your earlier runs, if nothing else is running.",
+  reference: "For the built-in policy on two cores. Later estimates go by your own runs.",
+};
+
+function Form({ suites, policies }: { suites: Suite[]; policies: Policy[] }) {
+  const [url, navigate, objectives] = [useUrl(), useNavigate(), useObjectives().data?.items ?? []];
+  const suite = suites.find((each) => each.name === url.text("suite")) ?? (suites[0] as Suite);
+  const fitting = policies.filter((policy) => fits(policy, suite));
+  const numbers = (keys: readonly (readonly [string, ...string[]])[]) =>
+    Object.fromEntries(keys.map(([key]) => [key, url.number(key)]));
+  const body = {
+    objective: url.text("objective") ?? "completion",
+    suite: suite.name,
+    policy: url.text("policy") ?? fitting[0]?.id,
+    tasks: url.text("tasks")?.split(","),
+    review: url.text("review") === "on",
+    seed: url.number("seed"),
+    ...numbers(SIZES),
+    training: numbers(TRAINING),
+  } satisfies Schemas["Launch"];
+  const forecast = api.useQuery(
+    "post",
+    "/api/runs/estimate",
+    { body: useSettled(body, 200) },
+    { placeholderData: keepPreviousData },
+  );
+  const config = forecast.data?.config;
+  const launch = api.useMutation("post", "/api/runs", {
+    onSuccess: (run) => {
+      void refresh();
+      void navigate(`/runs/${run.id}`);
+    },
+  });
+  // Sent again after a lost reply, the same settings launch nothing new.
+  const [visit] = useState(() => crypto.getRandomValues(new Uint32Array(2)).join(""));
+  function submit(event: FormEvent) {
+    event.preventDefault();
+    launch.mutate({ body, params: { header: { "idempotency-key": visit } } });
+  }
+  const numberField = (key: string, label: string, usual: number | undefined, hint?: string) => (
+    <Field key={key} label={label} hint={hint}>
+      <NumberInput value={url.number(key) ?? usual} onChange={(value) => url.set({ [key]: value })} />
+    </Field>
+  );
+
+  return (
+    <form className="split" onSubmit={submit}>
+      <div className="stack loose">
+        <Card title="What to align">
+          <Select
+            label="Objective"
+            hint={objectives.find((each) => each.name === body.objective)?.prompt ?? undefined}
+            value={body.objective}
+            options={optionsOf(objectives.map((each) => each.name))}
+            onChange={(objective) => url.set({ objective, tasks: null })}
+          />
+          <div className="columns">
+            <PolicySelect
+              label="Policy to start from"
+              among={fitting}
+              value={body.policy}
+              onChange={(policy) => url.set({ policy })}
+            />
+            <Select
+              label="Suite"
+              value={suite.name}
+              options={optionsOf(suites.map((each) => each.name))}
+              onChange={(name) => url.set({ suite: name, tasks: null, policy: null })}
+            />
+          </div>
+          <Checks
+            label="Tasks"
+            all={Object.keys(suite.keypoints)}
+            chosen={body.tasks ?? config?.tasks ?? []}
+            onChange={(tasks) => url.set({ tasks: tasks.join() })}
+          />
+        </Card>
+        <Card title="How much">
+          <div className="columns">
+            {SIZES.map(([key, label, hint]) => numberField(key, label, config?.[key], hint))}
+          </div>
+          <Check checked={body.review} onChange={(on) => url.set({ review: on ? "on" : null })}>
+            Pause before each training, so that my labels reach it
+          </Check>
+          <details>
+            <summary>Training</summary>
+            <div className="columns">
+              {TRAINING.map(([key, label]) => numberField(key, label, config?.training?.[key]))}
+              {numberField("seed", "Seed", config?.seed)}
+            </div>
+          </details>
+        </Card>
+      </div>
+      <Card title="Estimate">
+        {forecast.data ? (
+          <div role="status">
+            <p className="figure">
+              {forecast.data.seconds === null
+                ? "No estimate yet"
+                : `About ${duration(forecast.data.seconds)}`}
+            </p>
+            <p className="muted">
+              {count(forecast.data.attempts)} attempts.{" "}
+              {forecast.data.basis
+                ? BASES[forecast.data.basis]
+                : "There will be one after this suite's first run."}
+            </p>
+          </div>
+        ) : (
+          !forecast.error && <Spinner />
+        )}
+        <Failure error={forecast.error ?? launch.error} />
+        <button type="submit" className="primary" disabled={launch.isPending || forecast.isError}>
+          <Play /> Launch
+        </button>
+      </Card>
+    </form>
+  );
+}
+
+export function LaunchPage() {
+  const [suites, policies] = [useSuites(), usePolicies()];
+  return (
+    <>
+      <PageHeading title="New run" about="The defaults suit the built-in policy and suite." />
+      <Loaded query={together(suites, policies)}>
+        {([{ items }, all]) => <Form suites={items} policies={all} />}
+      </Loaded>
+      <Phases />
+    </>
+  );
+}

@@ -1,0 +1,38 @@
+import "./runs.css";
+import { Dices, Dumbbell, FlaskConical, ListOrdered, Scale } from "lucide-react";
+import { isUnderWay } from "../api/hooks";
+import type { Run } from "../api/types";
+import { Spinner } from "../ui/states";
+
+const PHASES = [
+  ["rollout", Dices, "Sample", "The policy tries each start several times."],
+  ["rank", ListOrdered, "Rank", "Your objective orders those attempts into pairs."],
+  ["train", Dumbbell, "Train", "A candidate learns to prefer the better of each pair."],
+  ["gate", FlaskConical, "Test", "It is promoted unless it does worse on fresh starts."],
+  ["evaluate", Scale, "Evaluate", "After the last round: before and after, on the same starts."],
+] as const;
+
+/** GRAPE's loop and, given a run, where that is in it. */
+export function Phases({ run }: { run?: Run }) {
+  const progress = run?.progress;
+  const now = PHASES.findIndex(([phase]) => phase === progress?.phase);
+  return (
+    <ol className="phases">
+      {PHASES.map(([phase, Icon, title, about], at) => (
+        <li key={phase} aria-current={at === now ? "step" : undefined}>
+          <b className="row">
+            {at === now && run && isUnderWay(run) ? <Spinner /> : <Icon />} {title}
+          </b>
+          <p className="muted small">{about}</p>
+          {progress && (
+            <progress
+              aria-label={title}
+              max={progress.total}
+              value={at < now ? progress.total : at === now ? progress.done : 0}
+            />
+          )}
+        </li>
+      ))}
+    </ol>
+  );
+}

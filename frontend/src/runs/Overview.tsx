@@ -1,0 +1,130 @@
+import { Link } from "react-router";
+import { api } from "../api/client";
+import { isUnderWay, rankedIterations, useGroup } from "../api/hooks";
+import type { Run, Schemas } from "../api/types";
+import { count, duration, sentence } from "../lib/format";
+import { SUCCESS } from "../lib/metrics";
+import { Headlines } from "../results/Headlines";
+import { Group } from "../trajectories/Group";
+import { Badge } from "../ui/badges";
+import { Card } from "../ui/layout";
+import { Loaded, Notice } from "../ui/states";
+import { ReviewSwitch } from "./Controls";
+import { Curves } from "./Curves";
+import { Log } from "./Log";
+import { Phases } from "./Loop";
+import { useRun } from "./RunPage";
+
+const VERDICTS = { better: "clearly better", inconclusive: "no clear difference", worse: "clearly worse" };
+
+function Sampled({ run, id }: { run: Run; id: number }) {
+  return (
+    <Loaded query={useGroup(id)}>
+      {({ attempts, attempts: [first] }) => (
+        <Card
+          title={`“${sentence(first?.instruction ?? "")}”`}
+          about={`One start of iteration ${first?.iteration}, as the policy saw it${first?.rank ? " and as the objective ranked it" : ""}.`}
+          actions={<Link to={`/runs/${run.id}/trajectories?selected=${id}`}>All trajectories</Link>}
+        >
+          <Group attempts={attempts.slice(0, 6)} across={6} sharp={false} />
+        </Card>
+      )}
+    </Loaded>
+  );
+}
+
+function LatestGroup({ run }: { run: Run }) {
+  const query = { iteration: rankedIterations(run) || 1, limit: 1 };
+  const { data } = api.useQuery(
+    "get",
+    "/api/runs/{run_id}/trajectories",
+    { params: { path: { run_id: run.id }, query } },
+    { refetchInterval: ({ state }) => isUnderWay(run) && !state.data?.total && 2000 },
+  );
+  return data?.items[0] && <Sampled run={run} id={data.items[0].id} />;
+}
+
+function Decision({ iteration }: { iteration: Schemas["Iteration"] }) {
+  const { promoted, reason, measure, verdict, candidate } = iteration;
+  return (
+    <tr>
+      <th scope="row">
+        {candidate ? (
+          <Link to={`/policies?version=${candidate}`}>{iteration.iteration}</Link>
+        ) : (
+          iteration.iteration
+        )}
+      </th>
+      <td>
+        <Badge tone={promoted ? "good" : "warn"}>{promoted ? "Promoted" : "Not promoted"}</Badge>
+      </td>
+      <td>
+        {sentence(reason)}.
+        {measure && (
+          <p className="muted small">
+            {sentence(VERDICTS[verdict])}. Net preference {SUCCESS.showChange(measure.value)} points (
+            {SUCCESS.showChange(measure.low)} to {SUCCESS.showChange(measure.high)}).
+          </p>
+        )}
+      </td>
+      <td className="number">{count(iteration.pairs)}</td>
+      <td className="number">{duration(iteration.seconds)}</td>
+    </tr>
+  );
+}
+
+export function Overview() {
+  const run = useRun();
+  const version = { params: { path: { objective: run.objective_version } } };
+  const prompt = api.useQuery("get", "/api/objectives/{objective}", version).data?.prompt;
+  return (
+    <>
+      {run.status === "paused" && (
+        <Notice tone="accent" action={<Link to={`/runs/${run.id}/pairs`}>Review the pairs</Link>}>
+          Iteration {run.progress?.iteration} is ranked, and waits for you. Labels that you give now reach its
+          training.
+        </Notice>
+      )}
+      {run.progress && (
+        <Card
+          title={run.progress.title}
+          about={prompt && `Towards: “${prompt}”`}
+          actions={run.status !== "paused" && <ReviewSwitch run={run} />}
+        >
+          <Phases run={run} />
+        </Card>
+      )}
+      {run.after && <Headlines {...run} after={run.after} />}
+      {run.iterations.length > 0 && <Curves run={run} />}
+      {run.progress && <LatestGroup run={run} />}
+      <div className="split">
+        <Card
+          title="Promotions"
+          about="Each candidate meets its parent on fresh starts. One that isn't promoted is set aside."
+        >
+          {run.iterations.length ? (
+            <table>
+              <thead>
+                <tr>
+                  <th>Iteration</th>
+                  <th>Decision</th>
+                  <th>Why</th>
+                  <th className="number">Pairs</th>
+                  <th className="number">Time</th>
+                </tr>
+              </thead>
+              <tbody>
+                {run.iterations.toReversed().map((each) => (
+                  <Decision key={each.iteration} iteration={each} />
+                ))}
+              </tbody>
+            </table>
+          ) : (
+            <p className="muted">Decisions and curves appear as each iteration ends.</p>
+          )}
+        </Card>
+        <Log run={run} />
+      </div>
+    </>
+  );
+}

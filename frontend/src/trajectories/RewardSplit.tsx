@@ -1,0 +1,66 @@
+import "./reward.css";
+import type { Ranked, Schemas } from "../api/types";
+import { signed } from "../lib/format";
+
+type Term = keyof Schemas["Terms"];
+
+export const TERMS: Record<Term, { name: string; about: string; colour: string }> = {
+  success: { name: "success", about: "how far it got, within the hard limits", colour: "var(--success)" },
+  r_ext: { name: "R_ext", about: "how little the objective's costs charged it", colour: "var(--r-ext)" },
+  r_self: { name: "R_self", about: "how sure the policy was of its actions", colour: "var(--r-self)" },
+};
+export const TERM_KEYS = Object.keys(TERMS) as Term[];
+
+/** Each bar spans what that term came to in `among`, since the terms differ widely in size. */
+export function RewardSplit({
+  attempt,
+  among,
+  decisive,
+}: {
+  attempt: Ranked;
+  among: Ranked[];
+  decisive?: Term;
+}) {
+  const { terms } = attempt;
+  if (!terms) return null;
+  return (
+    <dl className="reward">
+      {TERM_KEYS.map((key) => {
+        const values = among.map((each) => each.terms?.[key] ?? 0);
+        const low = Math.min(0, ...values);
+        const span = Math.max(0, ...values) - low || 1;
+        const bar = {
+          marginLeft: `${(100 * (Math.min(terms[key], 0) - low)) / span}%`,
+          width: `${(100 * Math.abs(terms[key])) / span}%`,
+          background: TERMS[key].colour,
+          opacity: terms[key] < 0 ? 0.45 : 1,
+        };
+        return (
+          <div key={key} className={key === decisive ? "decisive" : undefined} title={TERMS[key].about}>
+            <dt>{TERMS[key].name}</dt>
+            <dd className="bar" aria-hidden>
+              <i style={bar} />
+            </dd>
+            <dd className="number">{signed(terms[key])}</dd>
+          </div>
+        );
+      })}
+      <div className="total">
+        <dt>reward</dt>
+        <dd className="number">{signed(attempt.reward)}</dd>
+      </div>
+    </dl>
+  );
+}
+
+export function TermsLegend() {
+  return (
+    <ul className="legend muted small">
+      {Object.values(TERMS).map(({ name, about, colour }) => (
+        <li key={name}>
+          <span className="swatch" style={{ color: colour }} /> <b>{name}</b> {about}
+        </li>
+      ))}
+    </ul>
+  );
+}

@@ -1,0 +1,41 @@
+import { Ban, Check, Clock, Pause, X, Zap } from "lucide-react";
+import type { ReactNode } from "react";
+import type { Run } from "../api/types";
+import { Spinner, type Tone } from "./states";
+
+export const Badge = ({ tone = "plain", children }: { tone?: Tone; children: ReactNode }) => (
+  <span className={`badge ${tone}`}>{children}</span>
+);
+
+const STATUSES: Record<Run["status"], [Tone, ReactNode, string]> = {
+  queued: ["plain", <Clock key="icon" />, "Queued"],
+  running: ["accent", <Spinner key="icon" />, "Running"],
+  paused: ["warn", <Pause key="icon" />, "Paused for review"],
+  succeeded: ["good", <Check key="icon" />, "Succeeded"],
+  failed: ["bad", <X key="icon" />, "Failed"],
+  cancelled: ["plain", <Ban key="icon" />, "Cancelled"],
+};
+
+export function Status({ status }: { status: Run["status"] }) {
+  const [tone, icon, text] = STATUSES[status];
+  return (
+    <Badge tone={tone}>
+      {icon} {text}
+    </Badge>
+  );
+}
+
+export function Outcome({ success, collided }: { success: boolean; collided: boolean | null }) {
+  return (
+    <>
+      <Badge tone={success ? "good" : "plain"}>
+        {success ? <Check /> : <X />} {success ? "Success" : "Failure"}
+      </Badge>
+      {collided && (
+        <Badge tone="bad">
+          <Zap /> Collision
+        </Badge>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,87 @@
+"""A run's log, told from its finished steps and from the jobs that are running or have failed."""
+
+from datetime import UTC, datetime
+from typing import Literal
+
+from pydantic import BaseModel
+from sqlalchemy import or_, select
+
+from grape_app.reports import timestamp
+from grape_store.store import Store, steps_of
+from grape_store.tables import JobRow, RunRow, Status, StepRow
+from grape_vla.loop import Kind
+
+_DOING = {
+    Kind.ROLLOUT: "sampling",
+    Kind.RANK: "ranking",
+    Kind.TRAIN: "training",
+    Kind.GATE: "testing the candidate",
+    Kind.EVALUATE: "evaluating",
+}
+
+
+class Line(BaseModel, use_attribute_docstrings=True):
+    time: str | None
+    """Null for a step that `grape align` did without the platform."""
+    iteration: int
+    phase: Kind
+    level: Literal["done", "running", "retrying", "failed"]
+    message: str
+
+
+def _done(run: RunRow, step: StepRow) -> str:
+    result = step.result
+    match Kind(step.kind):
+        case Kind.ROLLOUT:
+            return f"Sampled {run.config['groups'] * run.config['group_size']:,} attempts at {step.task}"
+        case Kind.RANK:
+            return f"Ranked them into {result['pairs']:,} pairs"
+        case Kind.TRAIN if result["candidate"]:
+            return f"Trained {result['candidate']}: loss {result['loss']:.3f}, KL {result['kl']:.2f}"
+        case Kind.TRAIN:
+            return "Had no pairs to train on"
+        case Kind.GATE:
+            return f"{'Promoted' if result['promoted'] else 'Not promoted'}: {result['reason']}"
+        case Kind.EVALUATE:
+            return f"Evaluated on {result['episodes']:,} starts: {result['success_rate']:.0%} success"
+
+
+def _time(seconds: float | None) -> str | None:
+    return None if seconds is None else timestamp(datetime.fromtimestamp(seconds, UTC))
+
+
+def _unfinished(job: JobRow) -> Line:
+    doing = f"{_DOING[Kind(job.kind)]} {job.task}".strip() + (f", part {job.shard}" if job.shard else "")
+    where = {"time": _time(job.started_at), "iteration": job.iteration, "phase": job.kind}
+    if job.status == Status.RUNNING:
+        return Line(**where, level="running", message=f"{job.worker} is {doing}")
+    if job.status == Status.FAILED:
+        return Line(**where, level="failed", message=f"Failed while {doing}, on {job.worker}: {job.error}")
+    return Line(**where, level="retrying", message=f"Will try {doing} again: {job.error}")
+
+
+def journal(store: Store, run: RunRow) -> list[Line]:
+    """The latest first."""
+    ours = select(JobRow).filter_by(run_id=run.id)
+    notable = or_(
+        JobRow.status.in_((Status.RUNNING, Status.FAILED)),
+        (JobRow.status == Status.QUEUED) & JobRow.error.is_not(None),
+    )
+    with store.reading() as session:
+        steps = steps_of(session, run.id)
+        ended = {
+            (j.iteration, j.kind, j.task): j.finished_at for j in session.scalars(ours.filter_by(shard=0))
+        }
+        unfinished = list(map(_unfinished, session.scalars(ours.where(notable).order_by(JobRow.id))))
+    lines = [
+        Line(
+            time=_time(ended.get((step.iteration, step.kind, step.task))),
+            iteration=step.iteration,
+            phase=step.kind,
+            level="done",
+            message=_done(run, step),
+        )
+        for step in steps
+    ]
+    lines.sort(key=lambda line: (line.iteration, list(Kind).index(line.phase), line.time or ""))
+    return [*lines, *unfinished][::-1]

@@ -1,0 +1,80 @@
+"""Where keypoints are in the picture. That needs an environment with `render_rgbd`, which has its camera."""
+
+import base64
+import io
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from PIL import Image
+from pydantic import BaseModel
+
+from grape_store.blobs import Blobs
+from grape_store.trajectories import StoredTrajectory, get_trajectory
+from grape_vla.documents import validate
+from grape_vla.seeds import Purpose, scene_seeds
+from grape_vla.suites.suite import Suite
+from grape_vla.trajectory import IN_DOMAIN, Floats
+
+_PICTURE = 768
+_THUMBNAIL = 16  # Drawn only for its calibration.
+
+Spot = tuple[float, float]
+"""Rightwards and downwards, from 0 to 1 within the picture."""
+
+
+class Keypoint(BaseModel):
+    name: str
+    noun: str
+    at: Spot | None
+
+
+class Scene(BaseModel, use_attribute_docstrings=True):
+    instruction: str
+    image: str
+    """A `data:` URL."""
+    keypoints: list[Keypoint]
+
+
+class Overlay(BaseModel, use_attribute_docstrings=True):
+    keypoints: dict[str, list[Spot]] | None
+    """Rightwards and downwards from 0 to 1, at the start and after each step. Null with no calibration."""
+
+
+def _spots(shot: tuple[Any, Any, Mapping[str, Any]], points: Floats) -> list[Spot]:
+    from grape_vla.vision.footage import Calibration
+
+    image, _, camera = shot
+    pixels = validate(Calibration, camera, "The calibration from `render_rgbd`").project(points)
+    return [(x, y) for x, y in ((pixels + 0.5) / image.shape[1::-1]).round(4).tolist()]
+
+
+def scene_of(_: Blobs, suite: Suite, task_name: str) -> Scene:
+    """One start of the task."""
+    task, (seed,) = suite.task(task_name), scene_seeds(Purpose.DEVELOPMENT, 0, 1)
+    spots: dict[str, Spot] = {}
+    with task.make_env(IN_DOMAIN) as env:
+        observation, info = env.reset(seed=seed)
+        image = np.array(next(iter(observation["images"].values())))
+        if (render := getattr(env.unwrapped, "render_rgbd", None)) and "state" in info:
+            shot = render(info["state"], _PICTURE)
+            points = np.array([info["keypoints"][name][:3] for name in task.keypoints])
+            image, spots = shot[0], dict(zip(task.keypoints, _spots(shot, points), strict=True))
+    Image.fromarray(image).save(file := io.BytesIO(), "PNG")
+    return Scene(
+        instruction=info.get("instruction", task.instruction),
+        image=f"data:image/png;base64,{base64.b64encode(file.getvalue()).decode()}",
+        keypoints=[Keypoint(name=n, noun=noun, at=spots.get(n)) for n, noun in task.shown_nouns.items()],
+    )
+
+
+def overlay_of(blobs: Blobs, suite: Suite, stored: StoredTrajectory) -> Overlay:
+    trajectory = get_trajectory(blobs, stored)
+    positions = trajectory.tracks.positions
+    with suite.task(stored.start.task).make_env(stored.start.split) as env:
+        render = getattr(env.unwrapped, "render_rgbd", None)
+        if not render or trajectory.states is None:
+            return Overlay(keypoints=None)
+        env.reset(seed=stored.start.seed)
+        shot = render(trajectory.states[0], _THUMBNAIL)
+    return Overlay(keypoints={name: _spots(shot, rows) for name, rows in positions.items()})
