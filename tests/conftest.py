@@ -13,6 +13,15 @@ def pytest_addoption(parser):
     )
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Under xdist, tests that share a platform, or else a file, stay together and in order."""
+    for item in items:
+        size = getattr(item, "callspec", None) and item.callspec.params.get("platform")
+        shared = "dashboard" if "services" in item.fixturenames else size
+        item.add_marker(pytest.mark.xdist_group(shared or item.path.stem))
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item):
     report = yield

@@ -74,21 +74,31 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
 
-def for_the_rover(request):
-    """It takes any sentence with "puddle" in it for a wish to stay clear, and can measure no other."""
-    form = request["response_format"]["json_schema"]
-    fields = form["schema"]["properties"]
-    if form["name"] == "wishes":
-        clear = wish("distance(robot, puddle)", "high")
-        return completion({each: [clear if "puddle" in each else wish("unmeasurable")] for each in fields})
-    if form["name"] == "stages":
-        return completion({"stages": [{"stage": "reach", "until": "distance(rover, dock) < 0.15"}]})
-    if form["name"] == "meaning":
-        options = fields["satisfied_when"]["enum"]
-        return completion(
-            {"satisfied_when": next(each for each in options if "far" in each or "over 4" in each)}
-        )
-    return completion({name: field["enum"][0] for name, field in fields.items()})
+def _keeping_clear(of, measure, stages):
+    """It takes any sentence with `of` in it for a wish to stay clear, and can measure no other."""
+
+    def answer(request):
+        form = request["response_format"]["json_schema"]
+        fields = form["schema"]["properties"]
+        if form["name"] == "wishes":
+            clear = wish(measure, "high")
+            return completion({each: [clear if of in each else wish("unmeasurable")] for each in fields})
+        if form["name"] == "stages":
+            return completion({"stages": stages})
+        if form["name"] == "meaning":
+            options = fields["satisfied_when"]["enum"]
+            return completion(
+                {"satisfied_when": next(each for each in options if "far" in each or "over 4" in each)}
+            )
+        return completion({name: field["enum"][0] for name, field in fields.items()})
+
+    return answer
+
+
+for_the_rover = _keeping_clear(
+    "puddle", "distance(robot, puddle)", [{"stage": "reach", "until": "distance(rover, dock) < 0.15"}]
+)
+for_the_table = _keeping_clear("vase", "distance(robot, vase)", PICK_AND_PLACE)
 
 
 @contextmanager

@@ -25,7 +25,6 @@ Spot = tuple[float, float]
 
 class Keypoint(BaseModel):
     name: str
-    noun: str
     at: Spot | None
 
 
@@ -64,7 +63,7 @@ def scene_of(_: Blobs, suite: Suite, task_name: str) -> Scene:
     return Scene(
         instruction=info.get("instruction", task.instruction),
         image=f"data:image/png;base64,{base64.b64encode(file.getvalue()).decode()}",
-        keypoints=[Keypoint(name=n, noun=noun, at=spots.get(n)) for n, noun in task.shown_nouns.items()],
+        keypoints=[Keypoint(name=name, at=spots.get(name)) for name in task.keypoints],
     )
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from grape_vla.costs import Span
-from grape_vla.costs.english import Nouns, say_cost, unit_of
+from grape_vla.costs.english import say_cost, unit_of
 from grape_vla.costs.expression import reduced
 from grape_vla.objectives.objective import Cost
 from grape_vla.objectives.plan import Plan, PlannedCost
@@ -76,7 +76,7 @@ def _segment(planned: PlannedCost, stage: StageScore, tracks: Tracks, keypoints:
     )
 
 
-def curves(tracks: Tracks, plan: Plan, score: Score, nouns: Nouns) -> list[Curve]:
+def curves(tracks: Tracks, plan: Plan, score: Score) -> list[Curve]:
     """A curve for each cost, with a segment for each of its stages that the attempt reached."""
     found: dict[Cost, Curve] = {}
     keypoints, reached = list(tracks.positions), True
@@ -84,7 +84,7 @@ def curves(tracks: Tracks, plan: Plan, score: Score, nouns: Nouns) -> list[Curve
         for planned in stage.costs:
             cost, text = planned.cost, planned.expression.text
             if cost not in found:
-                english = say_cost(text, cost.at_least, cost.at_most, nouns)
+                english = say_cost(text, cost.at_least, cost.at_most, {})
                 running = reduced(planned.expression, keypoints) is None
                 found[cost] = Curve(
                     cost.name or text, english, unit_of(text), cost.at_least, cost.at_most, running, []

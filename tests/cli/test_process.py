@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -15,7 +16,14 @@ from grape_store.store import Store
 
 ROOT = Path(__file__).parents[2]
 GRAPE = Path(sys.executable).with_name("grape")
-SMALL = ["--task", "slide", "--iterations", "2", "--groups", "8", "--episodes", "4"]
+SMALL = {"tasks": ["slide"], "iterations": 2, "groups": 4, "episodes": 4}
+SMALL |= {"gate": {"starts": 4}, "training": {"max_batches": 16}}
+
+
+@pytest.fixture
+def small(tmp_path):
+    (path := tmp_path / "small.yaml").write_text(json.dumps(SMALL))
+    return ["--config", path]
 
 
 def grape(*arguments):
@@ -37,11 +45,11 @@ def still_running(session):
 
 
 @pytest.mark.parametrize(("stop", "status"), [("ctrl-c", "cancelled"), ("kill", "failed")])
-def test_a_stopped_run_leaves_no_process_and_resumes(stop, status, home, monkeypatch):
+def test_a_stopped_run_leaves_no_process_and_resumes(stop, status, home, small, monkeypatch):
     monkeypatch.setenv("GRAPE_WORKERS", "2")
     store = Store(home)
     with subprocess.Popen(
-        [GRAPE, "align", *SMALL],
+        [GRAPE, "align", *small],
         stderr=subprocess.PIPE,
         text=True,
         start_new_session=True,
@@ -63,17 +71,20 @@ def test_a_stopped_run_leaves_no_process_and_resumes(stop, status, home, monkeyp
     assert kept < {step.seconds for step in store.steps(stopped["run"])}
 
 
-def test_the_wheel_alone_can_align_from_another_folder(tmp_path):
+def test_the_wheel_alone_can_align_from_another_folder(tmp_path, small):
     build = [sys.executable, "-m", "build", "--no-isolation", "--outdir", tmp_path, ROOT]
     subprocess.run(build, check=True, capture_output=True)
     (wheel,) = tmp_path.glob("*.whl")
     zipfile.ZipFile(wheel).extractall(tmp_path / "site")
+    bundle = tmp_path / "site/grape_api/dashboard"
+    named = re.findall(r'"/(assets/.*?)"', (bundle / "index.html").read_text())
+    assert named and all((bundle / name).exists() for name in named)
     program = (
         "import grape_cli.main, grape_api.app, grape_policy.app, grape_scorer.app, grape_trainer.app, sys;"
         "assert all('/site/' in m.__file__ for name, m in sys.modules.items() if name.startswith('grape_'));"
         "grape_cli.main.main()"
     )
     environment = os.environ | {"PYTHONPATH": str(tmp_path / "site"), "GRAPE_WORKERS": "1"}
-    command = [sys.executable, "-c", program, "align", *SMALL, "--iterations", "1", "--json"]
+    command = [sys.executable, "-c", program, "align", *small, "--iterations", "1", "--json"]
     result = subprocess.run(command, cwd=tmp_path, env=environment, stdout=subprocess.PIPE, check=True)
     assert json.loads(result.stdout)["status"] == "succeeded"

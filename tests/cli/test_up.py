@@ -1,4 +1,5 @@
 import os
+import re
 import signal
 import socket
 import subprocess
@@ -27,7 +28,10 @@ def up(*options):
     )
     with psutil.Popen(command, env=os.environ | variables, stdout=subprocess.PIPE, text=True) as process, api:
         try:
-            assert f"127.0.0.1:{port}" in until(process, "Ctrl-C")
+            banner = until(process, "Ctrl-C")
+            assert "mine" not in banner
+            key = re.search(rf"http://127.0.0.1:{port}/#key=(\S+)", banner)[1]
+            assert api.post("/session", headers={"Authorization": f"Bearer {key}"}).is_success
             yield process, api
         finally:
             if process.poll() is None:
@@ -52,7 +56,7 @@ def test_it_stops_cleanly_in_mid_run_and_the_run_goes_on_at_the_next_start(home)
         "objective": "completion",
         "tasks": ["slide"],
         "iterations": 1,
-        "groups": 8,
+        "groups": 4,
         "episodes": 2,
         "gate": {"starts": 4},
     }

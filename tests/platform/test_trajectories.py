@@ -86,7 +86,9 @@ def test_each_edit_of_an_objective_is_a_version(platform):
         platform.ask("POST", "/objectives", {"name": "slow", "prompt": prompt, "costs": [cost]})
         for prompt in ("Slowly.", "<b>Slower</b>, é.")
     )
-    assert platform.ask("GET", "/objectives/slow/versions")["items"] == [second, first]
+    versions = platform.ask("GET", "/objectives/slow/versions")["items"]
+    assert all(each.pop("saved_at") for each in versions)
+    assert versions == [second, first]
     assert platform.ask("GET", f"/objectives/{first['version']}") == first
     names = {each["name"]: each["version"] for each in platform.ask("GET", "/objectives")["items"]}
     assert names["slow"] == second["version"]

@@ -4,14 +4,17 @@ It changes any run that it can list, so this file's name sorts last.
 """
 
 import os
+import signal
 import subprocess
 import sys
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 import pytest
 
 LONG = os.environ.get("SCHEMATHESIS_EXAMPLES")
-DEPTH = ["--max-examples", LONG] if LONG else ["--max-examples", "10", "--phases", "coverage,fuzzing"]
+# Edge values are what PostgreSQL is strict about, and are slow to make, so the embedded size goes without.
+PHASES = {"full": "coverage,fuzzing", "embedded": "fuzzing"}
 SETTINGS = """
 [dictionaries]
 runs.values = ["{run}"]
@@ -28,6 +31,23 @@ objectives.values = ["safety", "{objective}"]
 "body.objective" = {{ dictionary = "objectives", probability = 0.7 }}
 "body.trajectory" = {{ dictionary = "trajectories", probability = 0.7 }}
 """
+
+
+@contextmanager
+def launching_nothing(platform):
+    """The runs that are launched meanwhile are only queued, and then cancelled."""
+    workers = [each for name, each in platform.supervisor.processes.items() if name.startswith("trainer")]
+    for worker in workers:
+        worker.send_signal(signal.SIGSTOP)
+    try:
+        yield
+        for kind in ("runs", "evaluations"):
+            for each in platform.ask("GET", f"/{kind}", limit=1000)["items"]:
+                if each["status"] in ("queued", "running"):
+                    platform.api.post(f"/runs/{each['id']}/cancel")
+    finally:
+        for worker in workers:
+            worker.send_signal(signal.SIGCONT)
 
 
 @pytest.mark.parametrize(
@@ -49,15 +69,15 @@ def test_no_request_gets_a_server_error(platform, service, prefix, tmp_path):
         f"{platform.urls[service]}{prefix}/openapi.json",
     ]
     command += ["--header", f"Authorization: Bearer {platform.token}", "--checks", "not_a_server_error"]
-    command += [*DEPTH, "--seed", "0", "--generation-database", "none", "--no-color"]
+    command += (
+        ["--max-examples", LONG] if LONG else ["--max-examples", "10", "--phases", PHASES[platform.size]]
+    )
+    command += ["--seed", "0", "--generation-database", "none", "--no-color"]
     command += ["--suppress-health-check", "all", "--request-timeout", "120"]
     # A stream stays open as long as its run does. Deleting comes last, as it takes the run away.
     passes = [["--exclude-operation-id", "follow_run", "--exclude-operation-id", "delete_run"]]
     passes += [["--include-operation-id", name] for name in ("delete_run", "follow_run") if service == "api"]
     for selection in passes:
-        result = subprocess.run([*command, *selection], cwd=tmp_path, capture_output=True, text=True)
-        for kind in ("runs", "evaluations"):
-            for each in platform.ask("GET", f"/{kind}", limit=1000)["items"]:
-                if each["status"] in ("queued", "running"):
-                    platform.api.post(f"/runs/{each['id']}/cancel")
+        with launching_nothing(platform) if service == "api" else nullcontext():
+            result = subprocess.run([*command, *selection], cwd=tmp_path, capture_output=True, text=True)
         assert result.returncode == 0, result.stdout + result.stderr

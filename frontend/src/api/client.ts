@@ -9,6 +9,8 @@ const UNREACHABLE: Problem = {
   error: { code: "unreachable", message: "The API can't be reached. Try again once it is back." },
 };
 
+const sleep = (milliseconds: number) => new Promise((done) => setTimeout(done, milliseconds));
+
 export const codeOf = (error: unknown) => (error as Partial<Problem> | null)?.error?.code;
 
 export const messageOf = (error: unknown) => (error as Partial<Problem>).error?.message ?? String(error);
@@ -31,7 +33,7 @@ onlineManager.setEventListener(() => undefined);
 
 async function waitForApi() {
   onlineManager.setOnline(false);
-  do await new Promise((done) => setTimeout(done, PROBE_EVERY));
+  do await sleep(PROBE_EVERY);
   while (!(await fetch("/api/health").catch(() => null))?.ok);
   onlineManager.setOnline(true);
 }
@@ -64,5 +66,5 @@ export async function result<Data>(reply: Promise<{ data?: Data; error?: Problem
 /** For what never changes. */
 export const FIXED = { staleTime: "static" } as const;
 
-/** After a change: reads again whatever is on the page. */
-export const refresh = () => queries.invalidateQueries();
+/** After a change: reads again whatever is on the page. A slow or absent API holds the caller up only briefly. */
+export const refresh = () => Promise.race([queries.invalidateQueries(), sleep(2000)]);

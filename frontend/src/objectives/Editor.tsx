@@ -31,37 +31,41 @@ export function Editor({ draft, edit, discard, saved, version, saveAs, suites, s
     <div className="editor">
       {/* biome-ignore lint/a11y/noStaticElementInteractions: it only notes which expression is in use */}
       <div className="stack loose" onPointerOver={point} onFocus={point}>
-        <Card title="Prompt" about="What you want from the robot, in plain words.">
-          <textarea
-            aria-label="Prompt"
-            value={draft.prompt}
-            onChange={({ target: { value: prompt } }) => edit((edited) => Object.assign(edited, { prompt }))}
+        <div className="opening">
+          <Card title="Prompt" about="What you want from the robot, in plain words.">
+            <textarea
+              aria-label="Prompt"
+              value={draft.prompt}
+              onChange={({ target: { value: prompt } }) =>
+                edit((edited) => Object.assign(edited, { prompt }))
+              }
+            />
+            <Generate
+              from={saved.name}
+              name={saveAs}
+              prompt={draft.prompt}
+              suites={suites}
+              suite={suite}
+              tasks={own.map((each) => each.name)}
+              hint={
+                draft.prompt === saved.prompt
+                  ? undefined
+                  : "A new prompt changes no ranking until you generate from it."
+              }
+              onWritten={discard}
+            />
+            {saved.stages.some((stage) => applies(stage, task)) && <Readings version={version} task={task} />}
+          </Card>
+          <Scene
+            task={task}
+            tasks={tasks.map((each) => each.name)}
+            onTask={(name) => url.set({ task: name })}
+            expression={expression}
           />
-          <Generate
-            from={saved.name}
-            name={saveAs}
-            prompt={draft.prompt}
-            suites={suites}
-            suite={suite}
-            tasks={own.map((each) => each.name)}
-            hint={
-              draft.prompt === saved.prompt
-                ? undefined
-                : "A new prompt changes no ranking until you generate from it."
-            }
-            onWritten={discard}
-          />
-          {saved.stages.some((stage) => applies(stage, task)) && <Readings version={version} task={task} />}
-        </Card>
+        </div>
         <Plan draft={draft} task={task} edit={edit} spreads={previewing.preview.data?.spreads} />
       </div>
-      <div className="stack loose beside">
-        <Scene
-          task={task}
-          tasks={tasks.map((each) => each.name)}
-          onTask={(name) => url.set({ task: name })}
-          expression={expression}
-        />
+      <div className="beside">
         <Preview {...previewing} version={version} suite={suite} />
       </div>
     </div>

@@ -35,9 +35,9 @@ function Objective({ versions, editable, suites }: Props) {
     const asked = { params: { query: { suite: suite.name } }, body: { ...draft, name: saveAs } };
     const { name } = (await saving.mutateAsync(asked).catch(() => null)) ?? {};
     if (!name) return;
-    forgetDraft(saved.name);
     forgetDraft(name);
     await refresh();
+    discard();
     if (then === "launch") void navigate(launchPath(name));
     else if (name !== saved.name) void navigate(withQuery(objectivePath(name), kept));
   }

@@ -1,5 +1,5 @@
 import { api, FIXED } from "../api/client";
-import { sentence } from "../lib/format";
+
 import { Marks } from "../player/Marks";
 import { keypointColour } from "../ui/colours";
 import { optionsOf, Select } from "../ui/fields";
@@ -15,7 +15,8 @@ export function Scene({ task, tasks, onTask, expression }: Props) {
   const keypoints = scene.data?.keypoints ?? [];
   const used = keypointsIn(expression ?? "");
   return (
-    <section className="card scene" aria-label="Scene">
+    <section className="card stack scene" aria-label="Scene">
+      <Select label="Shown for the task" value={task.name} options={optionsOf(tasks)} onChange={onTask} />
       <div className="video">
         <Loaded query={scene}>
           {({ image, instruction }) => (
@@ -29,18 +30,14 @@ export function Scene({ task, tasks, onTask, expression }: Props) {
           )}
         </Loaded>
       </div>
-      <div className="stack">
-        <Select label="Shown for the task" value={task.name} options={optionsOf(tasks)} onChange={onTask} />
-        {scene.data && <p className="small">“{sentence(scene.data.instruction)}”</p>}
-        <ul className="small" aria-label="Keypoints">
-          {keypoints.map(({ name, noun }) => (
-            <li key={name}>
-              <span className="swatch" style={{ color: keypointColour(name, task.keypoints) }} />{" "}
-              <code>{name}</code> {noun !== name && <span className="muted">{noun}</span>}
-            </li>
-          ))}
-        </ul>
-      </div>
+      <ul className={keypoints.some(({ at }) => !at) ? "legend small" : "unseen"} aria-label="Keypoints">
+        {keypoints.map(({ name }) => (
+          <li key={name}>
+            <span className="swatch" style={{ color: keypointColour(name, task.keypoints) }} />{" "}
+            <code>{name}</code>
+          </li>
+        ))}
+      </ul>
     </section>
   );
 }

@@ -26,7 +26,7 @@ export const applies = (entry: Entry, task: Task) =>
   (!entry.if_present || task.keypoints.includes(entry.if_present));
 
 export function scopeOf({ tasks, if_present }: Entry): string {
-  return [tasks && `only ${tasks.join(", ")}`, if_present && `if there is ${if_present}`]
+  return [tasks && `only ${tasks.join(", ")}`, if_present && `tasks with ${if_present}`]
     .filter(Boolean)
     .join(", ");
 }

@@ -65,7 +65,9 @@ export function CostEditor({ cost, task, spread, onChange, onRemove }: CostProps
           onChange={(event) => onChange({ name: event.target.value || null })}
         />
         <Scope entry={cost} />
-        <span className="muted small push number">{spread && `charged in ${percent(spread.charged)}`}</span>
+        <span className="muted small push number">
+          {spread && `${percent(spread.charged)} are past the threshold`}
+        </span>
         <IconButton label={`Remove ${name}`} icon={X} onClick={onRemove} />
       </div>
       <div className="reading">

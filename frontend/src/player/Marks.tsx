@@ -5,6 +5,23 @@ export type Spot = readonly number[];
 
 type Props = { tracks: Record<string, Spot[]>; step?: number; trails?: boolean; only?: string[] };
 
+const SIDES = { below: [0, 0.05], above: [0, -0.05], right: [0.12, 0], left: [-0.12, 0] } as const;
+
+/** For each name, the first side of its mark where it covers no other name or mark. */
+function sidesFor(marks: { x: number; y: number }[]): string[] {
+  const taken = marks.map(({ x, y }) => ({ x, y, width: 0.09, height: 0.035 }));
+  return marks.map(({ x, y }) => {
+    const places = Object.entries(SIDES).map(([side, [dx, dy]]) => ({ side, x: x + dx, y: y + dy }));
+    const free = places.find((own) =>
+      taken.every(
+        (other) => Math.abs(own.x - other.x) > other.width || Math.abs(own.y - other.y) > other.height,
+      ),
+    );
+    if (free) taken.push({ ...free, width: 0.18, height: 0.055 });
+    return free?.side ?? "below";
+  });
+}
+
 /** Keypoints over a picture, with the trails that led to them. */
 export function Marks({ tracks, step = 0, trails, only }: Props) {
   const names = Object.keys(tracks);
@@ -13,9 +30,7 @@ export function Marks({ tracks, step = 0, trails, only }: Props) {
     const [x = 0, y = 0] = trail.at(-1) ?? [];
     return { name, trail, x, y, colour: keypointColour(name, names) };
   });
-  // A name goes above its mark if there is another just below.
-  const crowded = (x: number, y: number) =>
-    y > 0.9 || marks.some((other) => Math.abs(other.x - x) < 0.2 && other.y > y && other.y - y < 0.12);
+  const sides = sidesFor(marks);
   return (
     <div className="marks" aria-hidden>
       {trails && (
@@ -25,10 +40,10 @@ export function Marks({ tracks, step = 0, trails, only }: Props) {
           ))}
         </svg>
       )}
-      {marks.map(({ name, x, y, colour }) => (
+      {marks.map(({ name, x, y, colour }, at) => (
         <div
           key={name}
-          className={`mark ${crowded(x, y) ? "above" : ""} ${only && !only.includes(name) ? "faint" : ""}`}
+          className={`mark ${sides[at]} ${only && !only.includes(name) ? "faint" : ""}`}
           style={{ left: `${100 * x}%`, top: `${100 * y}%`, background: colour }}
         >
           <span>{name}</span>

@@ -57,12 +57,11 @@ function Playing({ attempts, dt, children }: Props & { dt: number }) {
   const clock = useClock(Math.max(...attempts.map((each) => each.steps)), dt);
   return (
     <>
-      {children(clock)}
-      <div className="row">
-        <PlayButtons clock={clock} />
-        <Scrubber clock={clock} />
-        <StepCount clock={clock} />
+      <div className="row transport">
+        {" "}
+        <PlayButtons clock={clock} /> <Scrubber clock={clock} /> <StepCount clock={clock} />{" "}
       </div>
+      {children(clock)}
     </>
   );
 }

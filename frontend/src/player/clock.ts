@@ -2,11 +2,13 @@ import { useEffect, useMemo, useSyncExternalStore } from "react";
 
 const HOLD = 1; // Seconds on the last frame, before it starts again.
 
+let chosenSpeed = 1;
+
 /** One time for several videos and curves. It counts in steps; step 0 is the initial scene. */
 export class Clock {
   position = 0;
   playing = false;
-  speed = 1;
+  speed = chosenSpeed;
   #listeners = new Set<() => void>();
   #frame = 0;
 
@@ -61,7 +63,7 @@ export class Clock {
   }
 
   setSpeed(speed: number) {
-    this.speed = speed;
+    this.speed = chosenSpeed = speed;
     this.#changed();
   }
 }

@@ -1,6 +1,7 @@
 import { Rocket } from "lucide-react";
 import { Link } from "react-router";
 import type { Policy, Run } from "../api/types";
+import { percent } from "../lib/format";
 import { Badge } from "../ui/badges";
 import { nameOf } from "./names";
 
@@ -50,6 +51,11 @@ function Branches({ from, ...props }: Props & { from: Policy[] }) {
                   </li>
                 ))}
               </ol>
+              {run?.after && (
+                <p className="muted small number">
+                  {percent(run.before?.success_rate)} → <b>{percent(run.after.success_rate)}</b> success
+                </p>
+              )}
             </div>
             <Branches {...props} from={own} />
           </li>

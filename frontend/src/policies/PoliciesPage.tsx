@@ -114,6 +114,11 @@ export function PoliciesPage() {
       <PageHeading
         title="Policies"
         about="Every version, where it came from, and which one your robots get."
+        actions={
+          <Link to="/policies/compare" className="button">
+            <Columns2 /> Compare two versions
+          </Link>
+        }
       />
       <Loaded query={together(policies, runs)}>
         {([all, { items }]) => <Versions policies={all} runs={items} />}

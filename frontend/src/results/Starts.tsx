@@ -1,11 +1,10 @@
-import { Link } from "react-router";
 import { api } from "../api/client";
 import type { Schemas } from "../api/types";
-import { count, plural, sentence } from "../lib/format";
+import { count, sentence } from "../lib/format";
 import { useUrl } from "../lib/url";
 import { InStep } from "../player/Transport";
-import { Video } from "../player/Video";
-import { Outcome } from "../ui/badges";
+import { Tile } from "../trajectories/Tile";
+
 import { Choice, Pager } from "../ui/fields";
 import { Card } from "../ui/layout";
 import { Empty, Loaded } from "../ui/states";
@@ -21,16 +20,7 @@ function SideBySide({ start, names }: { start: Schemas["PairedStart"]; names: [s
         <ol className="group sides">
           {both.map((attempt, side) => (
             <li key={names[side]}>
-              <Video attempt={attempt} clock={clock}>
-                <span className={`corner rank ${side ? "first" : ""}`}>{names[side]}</span>
-                <div className="outcome">
-                  <Outcome {...attempt} />
-                </div>
-              </Video>
-              <div className="row small">
-                <Link to={`/trajectories/${attempt.id}`}>Attempt {attempt.id}</Link>
-                <span className="muted push">{plural(attempt.steps, "step")}</span>
-              </div>
+              <Tile attempt={attempt} clock={clock} title={names[side]} first={side === 1} />
             </li>
           ))}
         </ol>

@@ -1,10 +1,9 @@
-import { Link } from "react-router";
 import type { Schemas } from "../api/types";
-import { fixed, plural } from "../lib/format";
+import { fixed } from "../lib/format";
 import { InStep } from "../player/Transport";
-import { Video } from "../player/Video";
 import { RewardSplit, TERMS } from "../trajectories/RewardSplit";
-import { Outcome } from "../ui/badges";
+import { Tile } from "../trajectories/Tile";
+
 import { verdictOf } from "./useJudge";
 
 const NAMES = {
@@ -35,18 +34,12 @@ export function PairView({ comparison }: { comparison: Schemas["Comparison"] }) 
           <ol className="group pair">
             {both.map((attempt, side) => (
               <li key={attempt.id}>
-                <Video attempt={attempt} clock={clock}>
-                  <span className={`corner rank ${names[side]?.startsWith("Chosen") ? "first" : ""}`}>
-                    {names[side]}
-                  </span>
-                  <div className="outcome">
-                    <Outcome {...attempt} />
-                  </div>
-                </Video>
-                <div className="row small">
-                  <Link to={`/trajectories/${attempt.id}`}>Attempt {attempt.id}</Link>
-                  <span className="muted push">{plural(attempt.steps, "step")}</span>
-                </div>
+                <Tile
+                  attempt={attempt}
+                  clock={clock}
+                  title={names[side]}
+                  first={names[side]?.startsWith("Chosen")}
+                />
                 <RewardSplit attempt={attempt} among={both} decisive={reason.term} />
               </li>
             ))}

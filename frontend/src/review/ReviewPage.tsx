@@ -145,7 +145,7 @@ function Review({ run, iteration }: { run: Run; iteration: number }) {
             <Notice tone="warn">
               It is too late for labels to train this iteration. They still count towards agreement and
               fitting.
-              {run.status !== "paused" && run.status !== "succeeded" && <ReviewSwitch run={run} />}
+              {run.status !== "paused" && <ReviewSwitch run={run} />}
             </Notice>
           )}
           <ol>

@@ -16,7 +16,7 @@ export function ReviewSwitch({ run }: { run: Run }) {
         checked={set.isPending ? set.variables.body.review : run.review}
         onChange={(review) => set.mutate({ ...ofRun(run.id), body: { review } })}
       >
-        Pause before training, for review
+        Pause later iterations for review
       </Check>
       <Failure error={set.error} />
     </>

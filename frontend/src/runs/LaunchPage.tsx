@@ -54,7 +54,8 @@ function Form({ suites, policies }: { suites: Suite[]; policies: Policy[] }) {
     { body: useSettled(body, 200) },
     { placeholderData: keepPreviousData },
   );
-  const config = forecast.data?.config;
+  const [config, setConfig] = useState<Schemas["Config"]>(); // The last that was valid.
+  if (forecast.data && forecast.data.config !== config) setConfig(forecast.data.config);
   const launch = api.useMutation("post", "/api/runs", {
     onSuccess: (run) => {
       void refresh();

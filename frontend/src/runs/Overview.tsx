@@ -15,7 +15,11 @@ import { Log } from "./Log";
 import { Phases } from "./Loop";
 import { useRun } from "./RunPage";
 
-const VERDICTS = { better: "clearly better", inconclusive: "no clear difference", worse: "clearly worse" };
+const VERDICTS = {
+  better: "The gain is clear",
+  inconclusive: "That could be chance",
+  worse: "The loss is clear",
+};
 
 function Sampled({ run, id }: { run: Run; id: number }) {
   return (
@@ -62,8 +66,9 @@ function Decision({ iteration }: { iteration: Schemas["Iteration"] }) {
         {sentence(reason)}.
         {measure && (
           <p className="muted small">
-            {sentence(VERDICTS[verdict])}. Net preference {SUCCESS.showChange(measure.value)} points (
-            {SUCCESS.showChange(measure.low)} to {SUCCESS.showChange(measure.high)}).
+            {VERDICTS[verdict]}. Over all tasks, the objective prefers it by{" "}
+            {SUCCESS.showChange(measure.value)} points ({SUCCESS.showChange(measure.low)} to{" "}
+            {SUCCESS.showChange(measure.high)}).
           </p>
         )}
       </td>

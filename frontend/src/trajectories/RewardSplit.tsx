@@ -11,7 +11,7 @@ export const TERMS: Record<Term, { name: string; about: string; colour: string }
 };
 export const TERM_KEYS = Object.keys(TERMS) as Term[];
 
-/** Each bar spans what that term came to in `among`, since the terms differ widely in size. */
+/** A longer bar is better. Each is scaled to that term in `among`, since the terms differ widely in size. */
 export function RewardSplit({
   attempt,
   among,
@@ -29,12 +29,7 @@ export function RewardSplit({
         const values = among.map((each) => each.terms?.[key] ?? 0);
         const low = Math.min(0, ...values);
         const span = Math.max(0, ...values) - low || 1;
-        const bar = {
-          marginLeft: `${(100 * (Math.min(terms[key], 0) - low)) / span}%`,
-          width: `${(100 * Math.abs(terms[key])) / span}%`,
-          background: TERMS[key].colour,
-          opacity: terms[key] < 0 ? 0.45 : 1,
-        };
+        const bar = { width: `${(100 * (terms[key] - low)) / span}%`, background: TERMS[key].colour };
         return (
           <div key={key} className={key === decisive ? "decisive" : undefined} title={TERMS[key].about}>
             <dt>{TERMS[key].name}</dt>

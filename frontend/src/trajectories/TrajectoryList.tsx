@@ -44,7 +44,7 @@ export function Headings({ sort, onSort }: { sort: Sort; onSort: (sort: Sort) =>
         <button
           key={key}
           type="button"
-          aria-label={`Sort by ${key === "collided" ? "collision" : key}`}
+          title="Sort by this"
           aria-pressed={sort.endsWith(key)}
           onClick={() => onSort(sort === `-${key}` ? key : `-${key}`)}
         >

@@ -17,10 +17,9 @@ function EndHere({ stage, clock, onEnd }: { stage: Stage; clock: Clock; onEnd: (
       type="button"
       className="small"
       disabled={playing || step < stage.start || (stage.finished && step === stage.end)}
-      aria-label={`End “${stage.name}” at this step`}
       onClick={() => onEnd(step)}
     >
-      End at {playing ? "this step" : `step ${step}`}
+      End {stage.name} at {playing ? "this step" : `step ${step}`}
     </button>
   );
 }

@@ -25,7 +25,9 @@ export function Status({ status }: { status: Run["status"] }) {
   );
 }
 
-export function Outcome({ success, collided }: { success: boolean; collided: boolean | null }) {
+type Ended = { success: boolean; collided: boolean | null; breach?: number | null };
+
+export function Outcome({ success, collided, breach }: Ended) {
   return (
     <>
       <Badge tone={success ? "good" : "plain"}>
@@ -33,7 +35,13 @@ export function Outcome({ success, collided }: { success: boolean; collided: boo
       </Badge>
       {collided && (
         <Badge tone="bad">
-          <Zap /> Collision
+          {" "}
+          <Zap /> Collision{" "}
+        </Badge>
+      )}
+      {breach != null && (
+        <Badge tone="bad">
+          <Ban /> Broke a limit at step {breach + 1}
         </Badge>
       )}
     </>

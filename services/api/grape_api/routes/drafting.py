@@ -82,9 +82,9 @@ def check_expression(written: Written) -> Checked:
         start, end = error.place_in(written.expression)
         return Checked(fault=Underlined(message=error.reason, start=start, end=end))
     if (written.at_least, written.at_most) == (None, None):
-        said = english.say_condition(text, task.shown_nouns)
+        said = english.say_condition(text, {})
     else:
-        said = english.say_cost(text, written.at_least, written.at_most, task.shown_nouns)
+        said = english.say_cost(text, written.at_least, written.at_most, {})
     return Checked(english=said, unit=english.unit_of(text))
 
 

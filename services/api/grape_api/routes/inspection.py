@@ -11,12 +11,11 @@ from grape_api.parameters import MAX_INTEGER, Platform
 from grape_api.routes.labels import Label, describe_label
 from grape_api.routes.trajectories import NamedTrajectory, Trajectory, described
 from grape_app import labels, ranking, runs
-from grape_app.suites import registered
 from grape_app.web.service import router
 from grape_store.tables import LabelRow, RunRow, ScoreRow, TrajectoryRow
 from grape_store.trajectories import get_trajectory
 from grape_vla.costs import Span
-from grape_vla.costs.english import Nouns, say_condition
+from grape_vla.costs.english import say_condition
 from grape_vla.curves import Curve, curves
 from grape_vla.errors import Conflict, GrapeError
 from grape_vla.objectives import Objective, Plan, make_plans
@@ -103,11 +102,6 @@ def _plan(run: RunRow, objective: Objective, task: str) -> Plan:
     return make_plans(objective, run.keypoints, [task])[task]
 
 
-def _nouns(run: RunRow, task: str) -> Nouns:
-    suite = registered(run.config["suite"])
-    return suite.task(task).shown_nouns if suite and task in suite.keypoints else {}
-
-
 @routes.get("/{trajectory_id}/group")
 def get_group(platform: Platform, row: NamedTrajectory) -> Group:
     """The attempts from the same start, with each reward split into its terms."""
@@ -146,14 +140,12 @@ def get_course(platform: Platform, row: NamedTrajectory) -> Course:
     store = platform.store
     if (run := store.get(RunRow, row.run_id)).evaluation_only:
         return Course(stages=(), costs=[], limits=[])
-    plan, nouns = _plan(run, runs.objective_of(store, run), row.task), _nouns(run, row.task)
+    plan = _plan(run, runs.objective_of(store, run), row.task)
     (subject,) = ranking.subjects_of([row], store.all(select(LabelRow).filter_by(trajectory_id=row.id)))
     trajectory = get_trajectory(store.blobs, subject.trajectory)
     scored, whole = score(trajectory, plan, subject.ends), Span.whole(trajectory.tracks)
     limits = [
-        HardLimit(
-            english=say_condition(limit.text, nouns), broken=(limit(whole)[1:].nonzero()[0] + 1).tolist()
-        )
+        HardLimit(english=say_condition(limit.text, {}), broken=(limit(whole)[1:].nonzero()[0] + 1).tolist())
         for limit in plan.limits
     ]
-    return Course(stages=scored.stages, costs=curves(trajectory.tracks, plan, scored, nouns), limits=limits)
+    return Course(stages=scored.stages, costs=curves(trajectory.tracks, plan, scored), limits=limits)
