@@ -77,7 +77,7 @@ class Preview(BaseModel, use_attribute_docstrings=True):
     after: Favourites
     spreads: list[Spread]
     groups: list[MovedGroup]
-    """Those that changed most."""
+    """Those that changed most, weighted by their successes."""
 
 
 @dataclass(frozen=True)
@@ -201,7 +201,9 @@ class Previewer:
             if new[a] - new[b] > MIN_MARGIN
         ]
         sizes, every_move = [int(abs(each).sum()) for each in moves], np.concatenate(moves)
-        most = sorted(range(len(groups)), key=lambda at: -sizes[at])[:_SHOWN_GROUPS]
+        # How failures rank among themselves says little about what the policy would learn to do.
+        telling = [size * sum(row.stored.success for row in g) for size, g in zip(sizes, groups, strict=True)]
+        most = sorted(range(len(groups)), key=lambda at: (-telling[at], -sizes[at]))[:_SHOWN_GROUPS]
         return Preview(
             attempts=len(every_move),
             rose=(every_move > 0).sum(),

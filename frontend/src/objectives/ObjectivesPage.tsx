@@ -17,7 +17,7 @@ function NewObjective({ suites }: { suites: Suite[] }) {
     <Card title="New objective">
       <textarea
         aria-label="Prompt"
-        placeholder="Keep the puck close to the table, and stay 10 cm away from the vase."
+        placeholder="Keep the puck close to the table, and don't touch the vase."
         value={prompt}
         onChange={({ target }) => {
           setPrompt(target.value);

@@ -17,6 +17,12 @@ import type { usePreview } from "./usePreview";
 
 const SAMPLE = { iterations: 1, groups: 12, review: true };
 
+const FAVOURITES = [
+  [SUCCESS, "success_rate", "Success"],
+  [COLLISIONS, "collision_rate", "Collisions"],
+  [ALL_STEPS, "mean_steps", "Steps"],
+] as const;
+
 function Sample({ version, suite, coming }: { version: string; suite: Suite; coming?: Run }) {
   const policy = usePolicies().data?.find((each) => fits(each, suite))?.id;
   const launch = api.useMutation("post", "/api/runs", { onSettled: refresh });
@@ -102,28 +108,25 @@ function Summary({ preview }: { preview: Schemas["Preview"] }) {
             : "Move a slider to see what changes."}
         </span>
       </p>
-      <dl className="favourites">
-        {(
-          [
-            [SUCCESS, "success_rate", "Winners succeed"],
-            [COLLISIONS, "collision_rate", "Winners collide"],
-            [ALL_STEPS, "mean_steps", "Winners' steps"],
-          ] as const
-        ).map(
-          ([{ show }, key, title]) =>
-            after[key] !== null && (
-              <div key={key} title="Of the first attempt in each group">
-                <dt className="muted small">{title}</dt>
-                <dd>
-                  {show(before[key]) !== show(after[key]) && (
-                    <span className="muted">{show(before[key])} → </span>
-                  )}
-                  <b>{show(after[key])}</b>
-                </dd>
-              </div>
-            ),
-        )}
-      </dl>
+      <div className="stack tight">
+        <p className="label">Each group's best attempt, on average</p>
+        <dl className="favourites">
+          {FAVOURITES.map(
+            ([{ show }, key, title]) =>
+              after[key] !== null && (
+                <div key={key}>
+                  <dt className="muted small">{title}</dt>
+                  <dd>
+                    {show(before[key]) !== show(after[key]) && (
+                      <span className="muted">{show(before[key])} → </span>
+                    )}
+                    <b>{show(after[key])}</b>
+                  </dd>
+                </div>
+              ),
+          )}
+        </dl>
+      </div>
     </>
   );
 }

@@ -58,8 +58,7 @@ function Playing({ attempts, dt, children }: Props & { dt: number }) {
   return (
     <>
       <div className="row transport">
-        {" "}
-        <PlayButtons clock={clock} /> <Scrubber clock={clock} /> <StepCount clock={clock} />{" "}
+        <PlayButtons clock={clock} /> <Scrubber clock={clock} /> <StepCount clock={clock} />
       </div>
       {children(clock)}
     </>

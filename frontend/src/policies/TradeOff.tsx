@@ -3,7 +3,7 @@ import type { Metrics, Run } from "../api/types";
 import { fixed, plural } from "../lib/format";
 import { ALL_STEPS, COLLISIONS, intervalOf, type Metric, SUCCESS } from "../lib/metrics";
 import { useUrl } from "../lib/url";
-import { colourAt } from "../ui/colours";
+import { AXIS, colourAt } from "../ui/colours";
 import { Select } from "../ui/fields";
 import { Card } from "../ui/layout";
 import { Empty } from "../ui/states";
@@ -47,8 +47,7 @@ function Plot({
         dataKey="x"
         domain={rate ? [0, 1] : ["auto", "auto"]}
         tickFormatter={(value) => (rate ? metric.show(value) : fixed(value, 0))}
-        tickLine={false}
-        stroke="var(--edge)"
+        {...AXIS}
         height={42}
         label={{ value: metric.title, position: "insideBottom" }}
       />
@@ -57,8 +56,7 @@ function Plot({
         dataKey="y"
         domain={[0, 1]}
         tickFormatter={(value) => SUCCESS.show(value)}
-        tickLine={false}
-        stroke="var(--edge)"
+        {...AXIS}
         width={58}
         label={{ value: SUCCESS.title, angle: -90, position: "insideLeft", textAnchor: "middle" }}
       />

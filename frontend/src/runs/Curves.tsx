@@ -2,6 +2,7 @@ import { Area, CartesianGrid, ComposedChart, Line, ReferenceLine, Tooltip, XAxis
 import type { Metrics, Run } from "../api/types";
 import { fixed } from "../lib/format";
 import { ALL_STEPS, COLLISIONS, intervalOf, type Metric, SUCCESS } from "../lib/metrics";
+import { AXIS } from "../ui/colours";
 import { Card } from "../ui/layout";
 
 type Point = {
@@ -54,11 +55,10 @@ function Chart({
           type="number"
           domain={[points[0]?.iteration ?? 0, last]}
           ticks={Array.from({ length: last + 1 }, (_, at) => at).slice(points[0]?.iteration)}
-          tickLine={false}
-          stroke="var(--edge)"
+          {...AXIS}
           height={22}
         />
-        <YAxis domain={domain} tickFormatter={tick} axisLine={false} tickLine={false} width={44} />
+        <YAxis domain={domain} tickFormatter={tick} axisLine={false} {...AXIS} width={44} />
         <Tooltip
           {...still}
           cursor={{ stroke: "var(--edge)" }}

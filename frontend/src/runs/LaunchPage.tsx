@@ -17,7 +17,7 @@ import { Phases } from "./Loop";
 const SIZES = [
   ["iterations", "Iterations", "Rounds of the loop."],
   ["groups", "Starts", "For each task, in each iteration."],
-  ["group_size", "Attempts at each start", "Only these are compared."],
+  ["group_size", "Attempts", "At each start, to be compared."],
   ["episodes", "Final episodes", "For before and after."],
 ] as const;
 const TRAINING = [

@@ -1,4 +1,5 @@
 import "./reward.css";
+import { Ban, Zap } from "lucide-react";
 import type { Ranked, Schemas } from "../api/types";
 import { signed } from "../lib/format";
 
@@ -56,6 +57,12 @@ export function TermsLegend() {
           <span className="swatch" style={{ color: colour }} /> <b>{name}</b> {about}
         </li>
       ))}
+      <li>
+        <Zap className="bad" /> collided
+      </li>
+      <li>
+        <Ban className="bad" /> broke a hard limit
+      </li>
     </ul>
   );
 }

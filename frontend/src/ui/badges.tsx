@@ -25,6 +25,13 @@ export function Status({ status }: { status: Run["status"] }) {
   );
 }
 
+/** On a small video, only its icon shows. */
+const Mishap = ({ icon, text }: { icon: ReactNode; text: string }) => (
+  <span className="badge bad mishap" title={text}>
+    {icon} <span>{text}</span>
+  </span>
+);
+
 type Ended = { success: boolean; collided: boolean | null; breach?: number | null };
 
 export function Outcome({ success, collided, breach }: Ended) {
@@ -33,17 +40,8 @@ export function Outcome({ success, collided, breach }: Ended) {
       <Badge tone={success ? "good" : "plain"}>
         {success ? <Check /> : <X />} {success ? "Success" : "Failure"}
       </Badge>
-      {collided && (
-        <Badge tone="bad">
-          {" "}
-          <Zap /> Collision{" "}
-        </Badge>
-      )}
-      {breach != null && (
-        <Badge tone="bad">
-          <Ban /> Broke a limit at step {breach + 1}
-        </Badge>
-      )}
+      {collided && <Mishap icon={<Zap />} text="Collision" />}
+      {breach != null && <Mishap icon={<Ban />} text="Broke a hard limit" />}
     </>
   );
 }

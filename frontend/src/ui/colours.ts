@@ -5,3 +5,5 @@ export const colourAt = (index: number) => SERIES[Math.max(index, 0) % SERIES.le
 
 /** The same for a keypoint on every page of its task. */
 export const keypointColour = (name: string, among: string[]) => colourAt(among.toSorted().indexOf(name));
+
+export const AXIS = { stroke: "var(--edge)", tickLine: false, tick: { fill: "var(--muted)" } };
