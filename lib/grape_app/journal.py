@@ -4,11 +4,11 @@ from datetime import UTC, datetime
 from typing import Literal
 
 from pydantic import BaseModel
-from sqlalchemy import or_, select
+from sqlalchemy import func, or_, select
 
 from grape_app.reports import timestamp
 from grape_store.store import Store, steps_of
-from grape_store.tables import JobRow, RunRow, Status, StepRow
+from grape_store.tables import JobRow, PairRow, RunRow, Status, StepRow
 from grape_vla.loop import Kind
 
 _DOING = {
@@ -29,7 +29,7 @@ class Line(BaseModel, use_attribute_docstrings=True):
     message: str
 
 
-def _done(run: RunRow, step: StepRow) -> str:
+def _done(run: RunRow, step: StepRow, labelled: int) -> str:
     result = step.result
     match Kind(step.kind):
         case Kind.ROLLOUT:
@@ -37,7 +37,8 @@ def _done(run: RunRow, step: StepRow) -> str:
         case Kind.RANK:
             return f"Ranked them into {result['pairs']:,} pairs"
         case Kind.TRAIN if result["candidate"]:
-            return f"Trained {result['candidate']}: loss {result['loss']:.3f}, KL {result['kl']:.2f}"
+            labels = f", with your labels on {labelled:,} of the pairs" if labelled else ""
+            return f"Trained {result['candidate']}{labels}: loss {result['loss']:.3f}, KL {result['kl']:.2f}"
         case Kind.TRAIN:
             return "Had no pairs to train on"
         case Kind.GATE:
@@ -72,6 +73,8 @@ def journal(store: Store, run: RunRow) -> list[Line]:
         ended = {
             (j.iteration, j.kind, j.task): j.finished_at for j in session.scalars(ours.filter_by(shard=0))
         }
+        counts = select(PairRow.iteration, func.count()).filter_by(run_id=run.id, labelled=True)
+        labelled = dict(session.execute(counts.group_by(PairRow.iteration)).all())
         unfinished = list(map(_unfinished, session.scalars(ours.where(notable).order_by(JobRow.id))))
     lines = [
         Line(
@@ -79,7 +82,7 @@ def journal(store: Store, run: RunRow) -> list[Line]:
             iteration=step.iteration,
             phase=step.kind,
             level="done",
-            message=_done(run, step),
+            message=_done(run, step, labelled.get(step.iteration, 0)),
         )
         for step in steps
     ]

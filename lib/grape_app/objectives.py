@@ -36,7 +36,8 @@ def add_objective(session: Session, objective: Objective) -> ObjectiveRow:
 def check_name(store: Store, name: str) -> None:
     if not re.fullmatch(r"\w([\w .-]{0,98}[\w.-])?", name):
         raise GrapeError(
-            "Give it a `name` of up to 100 letters, digits, spaces, dots, hyphens and underscores."
+            "Give it a `name` of up to 100 letters, digits, spaces, dots, hyphens and underscores, starting "
+            "with a letter or a digit."
         )
     if name in _files(store):
         raise Conflict(f"{name!r} is built in, or a file. Save your version under another name.")

@@ -14,7 +14,7 @@ Measure = Literal["success", "collision"]
 def changed_starts(
     session: Session, run: RunRow, measure: Measure, change: Change, offset: int, limit: int
 ) -> tuple[list[tuple[TrajectoryRow, TrajectoryRow]], dict[str, int]]:
-    """A page of (before, after), and how many starts there are of each change."""
+    """A page of (before, after), and how many starts there are of each change, where it was measured."""
     old, new = aliased(TrajectoryRow), aliased(TrajectoryRow)
     sides = (
         and_(side.run_id == run.id, side.use == Use.EVALUATION, side.iteration == run.iterations)
@@ -23,6 +23,8 @@ def changed_starts(
     )
     paired = and_(*sides, old.task == new.task, old.seed == new.seed)
     was, now = (side.success if measure == "success" else ~side.collided for side in (old, new))
+    if measure == "collision":
+        paired &= old.collided.is_not(None) & new.collided.is_not(None)
     kind = case((now & ~was, "fixed"), (was & ~now, "broken"), else_="same")
     kinds = select(kind.label("kind")).select_from(old).join(new, paired).subquery()
     counts = dict(session.execute(select(kinds.c.kind, func.count()).group_by(kinds.c.kind)).all())

@@ -43,7 +43,7 @@ def test_from_an_empty_store_to_before_and_after(page, services, audit):
     audit()
 
     press(page, "Save and run…")
-    for label, value in [("Iterations", 1), ("Starts", 8), ("Final episodes", 8)]:
+    for label, value in [("Iterations", 1), ("Starts", 8), ("Final starts", 8)]:
         page.get_by_label(label, exact=True).fill(str(value))
     page.get_by_label("Pause before each training").click()
     expect(page.get_by_role("region", name="Estimate")).to_contain_text(

@@ -71,6 +71,7 @@ def test_filters_order_and_selection_survive_a_reload(page, services, finished, 
 
     page.reload()
     expect(page.get_by_text(f"{len(wanted)} trajectories")).to_be_visible()
+    expect(listed.get_by_role("option", selected=True)).to_be_in_viewport()
     group = services.ask("GET", f"/trajectories/{wanted[-1]['id']}/group")["attempts"]
     expect(page.get_by_role("link", name="Attempt")).to_have_text([f"Attempt {each['id']}" for each in group])
     page.get_by_role("slider", name="Step").fill("3")
@@ -123,6 +124,11 @@ def test_undo_goes_back_through_every_verdict(page, services):
     wait_for(lambda: not labels_of(services, run), 60)
     expect(page).to_have_url(re.compile("pair=1$"))
 
+    expect(page.get_by_role("region", name="Closest calls")).not_to_contain_text("…")
+    page.keyboard.type("asdas")  # As fast as keys can come, each is for a pair of its own.
+    wait_for(lambda: len(labels_of(services, run)) == 5, 60)
+    assert [each["discard"] for each in labels_of(services, run)] == [False, False, True, False, False]
+
 
 def test_a_run_is_extended_cancelled_and_resumed_through_a_restart_of_the_api(
     page, services, expected_errors
@@ -142,7 +148,10 @@ def test_a_run_is_extended_cancelled_and_resumed_through_a_restart_of_the_api(
     expect(page.get_by_text("48 trajectories")).to_be_visible()
     expect(page.get_by_text("Reconnecting")).to_have_count(0)
 
-    for button in ("Resume", "Train on these pairs", "One more iteration"):
+    for button in ("Resume", "Train on these pairs"):
+        page.get_by_role("button", name=button).click()
+    expect(page.get_by_text("Succeeded")).to_be_visible()
+    for button in ("One more iteration", "Add it"):
         page.get_by_role("button", name=button).click()
     expect(page.get_by_text("96 trajectories")).to_be_visible()
 

@@ -220,6 +220,7 @@ def test_a_wish_that_was_taken_for_a_remark_is_sent_back():
 def test_a_number_says_how_much_of_the_same_wish():
     written = write({clause: [wish("speed(robot)", "low")] for clause in ("go slowly", "stay under 0.3 m/s")})
     assert [each.cost.at_most for each in plan_of(written).stages[0].costs] == [0.3]
+    assert len(written.objective.costs) == 1 and not any(stage.costs for stage in written.objective.stages)
     assert [each.clause for each in written.accounts["pick-place"].readings] == [
         "go slowly",
         "stay under 0.3 m/s",

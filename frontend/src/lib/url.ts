@@ -14,7 +14,11 @@ export function useUrl() {
         if (value == null || value === "") next.delete(name);
         else next.set(name, String(value));
       }
-      void navigate({ search: next.toString() }, { replace: true, preventScrollReset: true });
+      // At once, or a quick second key would act on the view before this one.
+      void navigate(
+        { search: next.toString() },
+        { replace: true, preventScrollReset: true, flushSync: true },
+      );
     },
     [navigate],
   );

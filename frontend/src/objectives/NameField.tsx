@@ -8,7 +8,13 @@ export function NameField({ name, onChange }: { name: string; onChange: (name: s
     : "That one is built in, or a file, so choose another name.";
   return (
     <Field label="Save it as" hint={taken && hint}>
-      <input required maxLength={100} value={name} onChange={(event) => onChange(event.target.value)} />
+      <input
+        required
+        pattern=".*\S.*"
+        maxLength={100}
+        value={name}
+        onChange={(event) => onChange(event.target.value)}
+      />
     </Field>
   );
 }

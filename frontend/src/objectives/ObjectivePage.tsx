@@ -27,6 +27,7 @@ function Objective({ versions, editable, suites }: Props) {
     suites.find((each) => each.name === url.text("suite")) ?? suiteFor(saved, suites) ?? (suites[0] as Suite);
   const [saveAs, setSaveAs] = useState(editable ? saved.name : `my ${saved.name}`);
   const [naming, setNaming] = useState<"save" | "launch">();
+  const [discarding, setDiscarding] = useState(false);
   const kept = { suite: url.text("suite"), task: url.text("task"), run: url.text("run") };
   const launchPath = (objective: string) => withQuery("/runs/new", { objective, suite: suite.name });
 
@@ -50,14 +51,14 @@ function Objective({ versions, editable, suites }: Props) {
         title={saved.name}
         badges={
           <>
-            <Badge>{editable ? `version ${current.version}` : "built in, or a file"}</Badge>
+            <Badge>{editable ? `version ${current.version}` : "read-only: edits are saved as a copy"}</Badge>
             {dirty && <Badge tone="warn">Unsaved edits</Badge>}
           </>
         }
         actions={
           <>
             {dirty && (
-              <button type="button" className="ghost" onClick={discard}>
+              <button type="button" className="ghost" onClick={() => setDiscarding(true)}>
                 Discard edits
               </button>
             )}
@@ -101,6 +102,19 @@ function Objective({ versions, editable, suites }: Props) {
           suites={suites}
           suite={suite}
         />
+      )}
+      {discarding && (
+        <Dialog
+          title="Discard your edits?"
+          confirm="Discard"
+          onClose={() => setDiscarding(false)}
+          onConfirm={() => {
+            discard();
+            setDiscarding(false);
+          }}
+        >
+          <p>The editor goes back to the saved version.</p>
+        </Dialog>
       )}
       {naming && (
         <Dialog

@@ -25,17 +25,25 @@ function AddButton({ noun, label, onClick }: { noun: string; label?: string; onC
   );
 }
 
+const addLabel = (draft: Whole, stage: number | null) =>
+  `Add a cost to ${stage === null ? "every stage" : draft.stages[stage]?.name}`;
+
 function AddCost({ stage, task, draft, edit }: Props & { stage: number | null }) {
   const cost: Cost = { expression: `max(speed(${task.keypoints[0]}))`, name: null, at_most: 0.5, weight: 1 };
-  const label = `Add a cost to ${stage === null ? "every stage" : draft.stages[stage]?.name}`;
+
   return (
-    <AddButton noun="a cost" label={label} onClick={() => edit((own) => costsIn(own, stage).push(cost))} />
+    <AddButton
+      noun="a cost"
+      label={addLabel(draft, stage)}
+      onClick={() => edit((own) => costsIn(own, stage).push(cost))}
+    />
   );
 }
 
 function Costs({ stage, draft, task, spreads, edit }: Props & { stage: number | null }) {
   const all = costsIn(draft, stage);
   const shown = forTask(all, task);
+  const adding = document.activeElement?.ariaLabel === addLabel(draft, stage);
   if (!shown.length) return null;
   return (
     <ul className="stack">
@@ -44,6 +52,7 @@ function Costs({ stage, draft, task, spreads, edit }: Props & { stage: number | 
           key={`${at} of ${all.length}`}
           cost={cost}
           task={task}
+          isNew={adding && at === all.length - 1}
           spread={spreads?.find((spread) => spread.stage === stage && spread.cost === at)}
           onChange={(change) => edit((own) => Object.assign(costsIn(own, stage)[at] ?? {}, change))}
           onRemove={() => edit((own) => costsIn(own, stage).splice(at, 1))}

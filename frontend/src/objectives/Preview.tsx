@@ -104,7 +104,7 @@ function Summary({ preview }: { preview: Schemas["Preview"] }) {
         <b className={fell ? "bad" : undefined}>{count(fell)} fell</b> of {plural(attempts, "attempt")}.{" "}
         <span className="muted">
           {rose
-            ? `That turns ${count(preview.reversed)} of ${plural(preview.pairs, "pair")} round.`
+            ? `The preference flips in ${count(preview.reversed)} of ${plural(preview.pairs, "pair")}.`
             : "Move a slider to see what changes."}
         </span>
       </p>

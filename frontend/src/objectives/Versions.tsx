@@ -1,4 +1,4 @@
-import { diffLines } from "diff";
+import { structuredPatch } from "diff";
 import { Download, History } from "lucide-react";
 import type { Schemas } from "../api/types";
 import { moment } from "../lib/format";
@@ -11,11 +11,13 @@ import { asYaml, type Whole, wholeOf } from "./draft";
 type Props = { versions: Schemas["Dated"][]; unsaved?: Whole; onRestore: (objective: Whole) => void };
 
 function Diff({ from, to }: { from: string; to: string }) {
-  const lines = diffLines(from, to).flatMap(({ value, added, removed }) =>
-    value
-      .trimEnd()
-      .split("\n")
-      .map((text) => ({ text, Tag: added ? "ins" : removed ? "del" : "span" }) as const),
+  const hunks = structuredPatch("", "", from, to, "", "", { context: 6 }).hunks;
+  const marked = hunks.length
+    ? hunks.flatMap((hunk) => [...(hunk.newStart > 1 ? [" ⋯"] : []), ...hunk.lines])
+    : to.split("\n").map((line) => ` ${line}`);
+  const lines = marked.map(
+    (line) =>
+      ({ text: line.slice(1), Tag: line[0] === "+" ? "ins" : line[0] === "-" ? "del" : "span" }) as const,
   );
   return (
     <pre className="code diff">

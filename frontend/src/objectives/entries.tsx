@@ -46,9 +46,10 @@ type CostProps = {
   spread?: Schemas["Spread"];
   onChange: (change: Partial<Cost>) => void;
   onRemove: () => void;
+  isNew: boolean;
 };
 
-export function CostEditor({ cost, task, spread, onChange, onRemove }: CostProps) {
+export function CostEditor({ cost, task, spread, onChange, onRemove, isNew }: CostProps) {
   const { data } = useQuery({
     ...checkOf(cost.expression, "cost", task, cost),
     placeholderData: keepPreviousData,
@@ -59,6 +60,8 @@ export function CostEditor({ cost, task, spread, onChange, onRemove }: CostProps
       <div className="row">
         <input
           className="name"
+          // biome-ignore lint/a11y/noAutofocus: the user has just added it
+          autoFocus={isNew}
           aria-label="The cost's name"
           placeholder="Unnamed cost"
           value={cost.name ?? ""}
@@ -66,7 +69,7 @@ export function CostEditor({ cost, task, spread, onChange, onRemove }: CostProps
         />
         <Scope entry={cost} />
         <span className="muted small push number">
-          {spread && `${percent(spread.charged)} are past the threshold`}
+          {spread && !data?.fault && `${percent(spread.charged)} are past the threshold`}
         </span>
         <IconButton label={`Remove ${name}`} icon={X} onClick={onRemove} />
       </div>

@@ -22,28 +22,44 @@ type ThresholdProps = Props & { side: "at_least" | "at_most"; unit: string; spre
 /** Over a histogram of what the attempts measured, with those that it charges in red. */
 export function Threshold({ label, value, side, unit, spread, onChange }: ThresholdProps) {
   const [anchor, setAnchor] = useState(value); // Not the value itself, or the scale would move under a drag.
-  const range = rangeOver([anchor, value, ...(spread ? [spread.low, spread.high] : [0, 2 * anchor || 1])]);
+  const range = rangeOver([
+    0.75 * anchor,
+    1.25 * anchor,
+    value,
+    ...(spread ? [spread.low, spread.high] : [0, 2 * anchor || 1]),
+  ]);
   const width = spread ? (spread.high - spread.low) / spread.counts.length : 0;
   const tallest = Math.max(...(spread?.counts ?? []));
   const bars = spread?.counts.map((count, at) => ({
     x: spread.low + at * width,
     height: Math.sqrt(count / tallest),
   }));
+  const along = (at: number) => (at - range.min) / (range.max - range.min);
+  const charged =
+    side === "at_most" ? `inset(0 0 0 ${100 * along(value)}%)` : `inset(0 ${100 - 100 * along(value)}% 0 0)`;
   return (
     <div className="slider">
       <div className="histogram">
-        <svg viewBox="0 0 1 1" preserveAspectRatio="none" aria-hidden>
-          {bars?.map(({ x, height }) => (
-            <rect
-              key={x}
-              className={x + width / 2 > value === (side === "at_most") ? "charged" : undefined}
-              x={(x - range.min) / (range.max - range.min)}
-              y={1 - height}
-              width={(0.85 * width) / (range.max - range.min)}
-              height={height}
-            />
-          ))}
-        </svg>
+        {[undefined, charged].map((clipPath) => (
+          <svg
+            key={clipPath ? "charged" : "all"}
+            className={clipPath && "charged"}
+            style={{ clipPath }}
+            viewBox="0 0 1 1"
+            preserveAspectRatio="none"
+            aria-hidden
+          >
+            {bars?.map(({ x, height }) => (
+              <rect
+                key={x}
+                x={along(x)}
+                y={1 - height}
+                width={0.85 * along(range.min + width)}
+                height={height}
+              />
+            ))}
+          </svg>
+        ))}
         <input
           type="range"
           aria-label={label}
@@ -84,7 +100,7 @@ export function Weight({ label, value, max, onChange }: Props & { max?: number }
       />
       <NumberInput
         aria-label={`${label}, as a number`}
-        min={0}
+        min={max ? 0 : 1e-9}
         value={value}
         onChange={(typed) => typed !== undefined && (max ? typed >= 0 : typed > 0) && onChange(typed)}
       />

@@ -9,6 +9,12 @@ import { covered, expressionsFor, type Task, type Whole } from "./draft";
 import { successComesFirst } from "./Plan";
 
 const RECENT = 50;
+const AMPLE = 250; // Attempts. A run with fewer is the default only if none has more.
+
+function attemptsOf(run: Run): number {
+  const { tasks = [], groups = 0, group_size = 0 } = run.config;
+  return rankedIterations(run) * tasks.length * groups * group_size;
+}
 
 /** Whether the task's part of the draft has a fault, or undefined until that is known. */
 function useFaulty(draft: Whole, task: Task): boolean | undefined {
@@ -26,10 +32,12 @@ export function usePreview(draft: Whole, version: string, suite: Suite, task: Ta
   const shares = (run: Run) => covered(draft, suite).some(({ name }) => run.config.tasks?.includes(name));
   const alike = recent.data?.items.filter(shares) ?? [];
   const runs = alike.filter(rankedIterations);
+  const most = Math.max(...runs.map(attemptsOf));
+  const ample = runs.filter((each) => attemptsOf(each) >= Math.min(most, AMPLE));
   const run =
     runs.find((each) => each.id === url.text("run")) ??
-    runs.find((each) => each.objective === draft.name) ??
-    runs[0];
+    ample.find((each) => each.objective === draft.name) ??
+    ample[0];
   const against = url.text("against") === "saved" ? version : run?.objective_version;
   const faulty = useFaulty(draft, task);
 

@@ -16,9 +16,13 @@ type Props = { policies: Policy[]; runs: Run[]; suites: Suite[]; evaluations: Ev
 function Compare({ policies, runs, suites, evaluations }: Props) {
   const url = useUrl();
   const latest = runs.find((run) => run.policy !== run.base);
-  const b = url.text("b") ?? latest?.policy ?? policies[0]?.id;
-  const a = url.text("a") ?? latest?.base ?? policies[0]?.id;
+  const idOf = (name?: string) =>
+    policies.find((each) => [each.origin === "base" && "base", ...each.aliases].includes(name ?? ""))?.id ??
+    name;
+  const b = idOf(url.text("b")) ?? latest?.policy ?? policies[0]?.id;
+  const a = idOf(url.text("a")) ?? latest?.base ?? policies[0]?.id;
   const second = policies.find((policy) => policy.id === b);
+  const unknown = [a, b].find((id) => !policies.some((each) => each.id === id));
   const usable = suites.filter((each) => !second || fits(second, each));
   const suite = usable.find((each) => each.name === url.text("suite")) ?? usable[0];
   const split = url.oneOf("split", suite?.splits ?? []) ?? "in-domain";
@@ -62,7 +66,7 @@ function Compare({ policies, runs, suites, evaluations }: Props) {
           />
         )}
         <Select
-          label="Split"
+          label="Scenes"
           value={split}
           options={optionsOf(suite?.splits ?? [])}
           onChange={(to) => url.set({ split: to, start: null })}
@@ -73,7 +77,7 @@ function Compare({ policies, runs, suites, evaluations }: Props) {
         <button
           type="submit"
           className={evaluation || run ? undefined : "primary"}
-          disabled={a === b || busy}
+          disabled={a === b || busy || Boolean(unknown)}
         >
           {evaluation || run ? "Evaluate again" : "Evaluate"}
         </button>
@@ -88,6 +92,8 @@ function Compare({ policies, runs, suites, evaluations }: Props) {
           </p>
           <Result {...run} after={run.after} names={["A", "B"]} />
         </>
+      ) : unknown ? (
+        <Empty title={`There is no version ${unknown}`} />
       ) : a === b ? (
         <Empty title="Choose two different versions" />
       ) : (

@@ -5,14 +5,14 @@ import type { Policy } from "../api/types";
 import { moment } from "../lib/format";
 import { Field } from "../ui/fields";
 import { Card, Dialog } from "../ui/layout";
-import { Loaded } from "../ui/states";
+import { Loaded, Notice } from "../ui/states";
 import { usePolicyName } from "./names";
 
 const ALL = { limit: 1000 };
 
 const useAliases = () => api.useQuery("get", "/api/aliases", { params: { query: ALL } });
 
-export function Deploy({ policy, onClose }: { policy: Policy; onClose: () => void }) {
+export function Deploy({ policy, doubt, onClose }: { policy: Policy; doubt?: string; onClose: () => void }) {
   const [alias, setAlias] = useState("production");
   const [nameOf, aliases] = [usePolicyName(), useAliases().data?.items];
   const deploy = api.useMutation("put", "/api/aliases/{alias}", { onSuccess: () => refresh().then(onClose) });
@@ -25,6 +25,7 @@ export function Deploy({ policy, onClose }: { policy: Policy; onClose: () => voi
       onClose={onClose}
       onConfirm={() => deploy.mutate({ params: { path: { alias } }, body: { policy: policy.id } })}
     >
+      {doubt && <Notice tone="warn">This version was not promoted: {doubt}.</Notice>}
       <Field label="Alias" hint="Small letters, digits and hyphens.">
         <input
           required
@@ -34,7 +35,7 @@ export function Deploy({ policy, onClose }: { policy: Policy; onClose: () => voi
         />
       </Field>
       <p>
-        Robots that ask for <code>{alias}</code> get this version from their next episode
+        Robots that ask for <code>{alias}</code> get <code>{policy.id}</code> from their next episode
         {current && `, in place of ${nameOf(current)}`}.
       </p>
     </Dialog>
@@ -65,7 +66,10 @@ function Deployed({
         <span className="cut">
           <b>{alias}</b> is {nameOf(policy)}
           <br />
-          <span className="muted small">{now && `deployed ${moment(now.created_at)}`}</span>
+          <span className="muted small">
+            {policy}
+            {now && ` · ${moment(now.created_at)}`}
+          </span>
         </span>
       </button>
       <button
@@ -93,7 +97,10 @@ function Deployed({
 
 export function Deployments({ onSelect }: { onSelect: (id: string) => void }) {
   return (
-    <Card title="Deployed" about="Robots ask for an alias. Only you move one.">
+    <Card
+      title="Deployed"
+      about="Robots ask for a policy by its alias. A run never changes what an alias means."
+    >
       <Loaded query={useAliases()}>
         {({ items }) =>
           items.length ? (

@@ -3,7 +3,7 @@ import { Link } from "react-router";
 import type { Policy, Run } from "../api/types";
 import { percent } from "../lib/format";
 import { Badge } from "../ui/badges";
-import { nameOf } from "./names";
+import { decisionOn, nameOf } from "./names";
 
 type Props = { policies: Policy[]; runs: Run[]; selected: string; onSelect: (id: string) => void };
 
@@ -18,8 +18,10 @@ function Branches({ from, ...props }: Props & { from: Policy[] }) {
       {ids.map((id) => {
         const [run, own] = [runs.find((each) => each.id === id), policies.filter((each) => each.run === id)];
         const parent = from.find((each) => each.id === own[0]?.parent);
-        const promoted = (policy: Policy) =>
-          run?.policy === policy.id || own.some((child) => child.parent === policy.id);
+        const fate = (policy: Policy) => {
+          const promoted = decisionOn(policy, runs)?.promoted;
+          return promoted === undefined ? "" : promoted ? "promoted" : "not promoted";
+        };
         return (
           <li key={id}>
             <div className="branch">
@@ -30,19 +32,23 @@ function Branches({ from, ...props }: Props & { from: Policy[] }) {
                       {run.objective}
                     </Link>
                   ) : (
-                    id
+                    "An earlier run"
                   )}
                 </b>
-                <p className="muted small cut">{parent?.run ? `from iteration ${parent.iteration}` : id}</p>
+                <p className="muted small cut">
+                  {id}
+                  {parent?.run && `, from ${parent.iteration}`}
+                </p>
               </div>
               <ol>
                 {own.map((policy) => (
                   <li key={policy.id}>
                     <button
                       type="button"
-                      className={promoted(policy) ? "node kept" : "node"}
+                      className={`node ${{ promoted: "kept", "not promoted": "aside", "": "" }[fate(policy)]}`}
                       aria-current={policy.id === selected}
-                      aria-label={`${nameOf(policy, runs)}, ${promoted(policy) ? "promoted" : "not promoted"}`}
+                      aria-label={`${nameOf(policy, runs)} ${fate(policy)}`}
+                      title={fate(policy)}
                       onClick={() => onSelect(policy.id)}
                     >
                       {policy.iteration}

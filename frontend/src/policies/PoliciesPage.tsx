@@ -11,7 +11,7 @@ import { Card, PageHeading } from "../ui/layout";
 import { Empty, Loaded, together } from "../ui/states";
 import { Deploy, Deployments } from "./Deployments";
 import { Lineage } from "./Lineage";
-import { nameOf, RECENT_RUNS, usePolicyName } from "./names";
+import { decisionOn, nameOf, RECENT_RUNS, usePolicyName } from "./names";
 import { Snippet } from "./Snippet";
 import { TradeOff } from "./TradeOff";
 
@@ -19,7 +19,7 @@ function Details({ policy, runs }: { policy: Policy; runs: Run[] }) {
   const [deploying, setDeploying] = useState(false);
   const [{ id, parent, evaluation }, name] = [policy, usePolicyName()];
   const run = runs.find((each) => each.id === policy.run);
-  const decision = run?.iterations.find((each) => each.candidate === id);
+  const decision = decisionOn(policy, runs);
   return (
     <Card title={nameOf(policy, runs)} about={<code>{id}</code>}>
       <dl className="facts">
@@ -74,7 +74,13 @@ function Details({ policy, runs }: { policy: Policy; runs: Run[] }) {
           <Play /> Align it
         </Link>
       </div>
-      {deploying && <Deploy policy={policy} onClose={() => setDeploying(false)} />}
+      {deploying && (
+        <Deploy
+          policy={policy}
+          doubt={decision?.promoted === false ? decision.reason : undefined}
+          onClose={() => setDeploying(false)}
+        />
+      )}
     </Card>
   );
 }
@@ -91,7 +97,7 @@ function Versions({ policies, runs }: { policies: Policy[]; runs: Run[] }) {
         <div className="stack loose">
           <Card
             title="Lineage"
-            about="A version for each iteration. A filled one was promoted, and became the next one's parent."
+            about="A version for each iteration. One on the line was promoted, and one below it was set aside."
           >
             <Lineage policies={policies} runs={runs} selected={selected} onSelect={onSelect} />
           </Card>

@@ -9,7 +9,7 @@ export function PolicySelect({ among, ...rest }: Props) {
   const runs = useRuns(RECENT_RUNS).data?.items ?? [];
   const byRun = [...Map.groupBy(among, (policy) => policy.run).values()].flat();
   const options = byRun.map((policy) => {
-    const final = runs.some((run) => run.id === policy.run && run.policy === policy.id) && "kept";
+    const final = runs.some((run) => run.id === policy.run && run.policy === policy.id) && "its latest";
     return [
       policy.id,
       [nameOf(policy, runs), policy.run, final, ...policy.aliases].filter(Boolean).join(" · "),

@@ -49,7 +49,7 @@ export function Snippet({ policy }: { policy: Policy }) {
       about={
         <>
           <code>grape token --robot</code> prints the token.
-          {spec && ` It returns ${spec.names.join(", ")}, ${spec.rate} times a second.`}
+          {spec && ` Each action is ${spec.names.join(", ")}, ${spec.rate} times a second.`}
         </>
       }
       actions={

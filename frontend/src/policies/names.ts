@@ -16,3 +16,7 @@ export function usePolicyName(): (id: string) => string {
     return policy ? nameOf(policy, runs) : id;
   };
 }
+
+/** Undefined while it is being tested, for a version from outside the loop, and once its run is deleted. */
+export const decisionOn = (policy: Policy, runs: Run[]) =>
+  runs.find((run) => run.id === policy.run)?.iterations.find((each) => each.candidate === policy.id);

@@ -28,6 +28,9 @@ function Interval({ change: { value, low, high }, tone }: { change: Estimate; to
     <svg className={`interval ${tone}`} aria-hidden>
       <line x2="100%" y1="50%" y2="50%" stroke="var(--line)" />
       <line x1="50%" x2="50%" y2="100%" stroke="var(--edge)" />
+      <text x="50%" dx={value < 0 ? 5 : -5} y={7} textAnchor={value < 0 ? "start" : "end"}>
+        no change
+      </text>
       <line
         x1={x(low)}
         x2={x(high)}
@@ -65,7 +68,8 @@ export function Headlines({ before, after, difference }: Measured) {
                   <b>
                     {metric.showChange(change.value)} {metric.unit}
                   </b>{" "}
-                  on the same starts{change.low != null && ` (95%: ${changeOf(change, metric)})`}
+                  on the same starts{metric === COLLISIONS && " with an obstacle"}
+                  {change.low != null && ` (95%: ${changeOf(change, metric)})`}
                 </p>
               </>
             )}

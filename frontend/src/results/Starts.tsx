@@ -54,7 +54,7 @@ export function Starts({
   return (
     <Card
       title="Start by start"
-      about="Both policies met the same scenes."
+      about={`Both policies met the same scenes.${measure === "collision" ? " Those with no obstacle are left out." : ""}`}
       actions={
         <>
           {collisions && (

@@ -31,8 +31,14 @@ function Fit({ run, onClose }: { run: Run; onClose: () => void }) {
       {fitted ? (
         <p>
           It agreed with {percent(fitted.before.rate)} of your labels, and now with{" "}
-          {percent(fitted.after.rate)}. On pairs that it wasn't fitted to, expect{" "}
-          <b>{percent(fitted.held_out.rate)}</b>.
+          {percent(fitted.after.rate)}.{" "}
+          {fitted.after.agrees > fitted.before.agrees ? (
+            <>
+              On pairs that it wasn't fitted to, expect <b>{percent(fitted.held_out.rate)}</b>.
+            </>
+          ) : (
+            <b>No better fit was found. Your labels may be about something that no cost measures.</b>
+          )}
         </p>
       ) : (
         <>

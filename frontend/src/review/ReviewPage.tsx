@@ -3,13 +3,14 @@ import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { ArrowLeftRight, Check, Trash2, Undo2 } from "lucide-react";
 import { useEffect } from "react";
 import { api } from "../api/client";
-import { rankedIterations } from "../api/hooks";
+import { isUnderWay, rankedIterations } from "../api/hooks";
 import type { Run, Schemas } from "../api/types";
 import { fixed, sentence } from "../lib/format";
 import { useHotkeys } from "../lib/hooks";
 import { useUrl } from "../lib/url";
 import { ReviewSwitch } from "../runs/Controls";
 import { useRun } from "../runs/RunPage";
+import { TERMS } from "../trajectories/RewardSplit";
 import { Badge } from "../ui/badges";
 import { optionsOf, Pager, Select } from "../ui/fields";
 import { Card } from "../ui/layout";
@@ -38,7 +39,10 @@ function InQueue({ pair, current, onPick }: { pair: Schemas["Pair"]; current: bo
   return (
     <li>
       <button type="button" className="pick" aria-current={current} onClick={onPick}>
-        <span className="cut grow">{data?.better.task ?? "…"}</span>
+        <span className="cut grow">
+          {data?.better.task ?? "…"}{" "}
+          <span className="muted small">{data && TERMS[data.reason.term].name}</span>
+        </span>
         {verdict && <Badge tone={MARKS[verdict][0]}>{MARKS[verdict][1]}</Badge>}
         <span className="muted small">{fixed(Math.abs(pair.margin), 3)}</span>
       </button>
@@ -129,7 +133,7 @@ function Review({ run, iteration }: { run: Run; iteration: number }) {
         }}
       </Loaded>
       <div className="stack loose">
-        <Card title="Closest calls first" about="Each with its margin in reward. ← and → move along.">
+        <Card title="Closest calls first" about="Each with its deciding term and margin. ← and → move along.">
           <div className="row end">
             <div className="grow">
               <Select
@@ -145,7 +149,7 @@ function Review({ run, iteration }: { run: Run; iteration: number }) {
             <Notice tone="warn">
               It is too late for labels to train this iteration. They still count towards agreement and
               fitting.
-              {run.status !== "paused" && <ReviewSwitch run={run} />}
+              {isUnderWay(run) && <ReviewSwitch run={run} />}
             </Notice>
           )}
           <ol>

@@ -4,6 +4,7 @@ import { useNavigate } from "react-router";
 import { api, queries, refresh } from "../api/client";
 import { isUnderWay, ofRun } from "../api/hooks";
 import type { Evaluation, Run } from "../api/types";
+import { duration } from "../lib/format";
 import { Check, IconButton } from "../ui/fields";
 import { Dialog } from "../ui/layout";
 import { Failure } from "../ui/states";
@@ -52,6 +53,7 @@ function Delete({ id, onClose }: { id: string; onClose: () => void }) {
 export function useControls(work: Run | Evaluation) {
   const [error, setError] = useState<unknown>();
   const [deleting, setDeleting] = useState(false);
+  const [extending, setExtending] = useState(false);
   const options = { onMutate: () => setError(undefined), onError: setError, onSettled: refresh };
   const cancel = api.useMutation("post", "/api/runs/{run_id}/cancel", options);
   const resume = api.useMutation("post", "/api/runs/{run_id}/resume", options);
@@ -65,7 +67,11 @@ export function useControls(work: Run | Evaluation) {
         </button>
       )}
       {"config" in work && (isUnderWay(work) || work.status === "succeeded") && (
-        <button type="button" disabled={busy} onClick={() => extend.mutate(it)}>
+        <button
+          type="button"
+          disabled={busy}
+          onClick={() => (work.status === "succeeded" ? setExtending(true) : extend.mutate(it))}
+        >
           <Plus /> One more iteration
         </button>
       )}
@@ -75,6 +81,23 @@ export function useControls(work: Run | Evaluation) {
         </button>
       )}
       {!isUnderWay(work) && <IconButton label="Delete" icon={Trash2} onClick={() => setDeleting(true)} />}
+      {extending && "config" in work && (
+        <Dialog
+          title="Add an iteration?"
+          confirm="Add it"
+          onClose={() => setExtending(false)}
+          onConfirm={() => {
+            setExtending(false);
+            extend.mutate(it);
+          }}
+        >
+          <p>
+            It takes about {duration(work.iterations.at(-1)?.seconds ?? 0)}, going by the last. Then the final
+            evaluation runs again, and replaces the result that is shown now.
+          </p>
+          <ReviewSwitch run={work} />
+        </Dialog>
+      )}
       {deleting && <Delete id={work.id} onClose={() => setDeleting(false)} />}
     </>
   );

@@ -125,7 +125,7 @@ export function Curves({ run }: { run: Run }) {
     <>
       <Card
         title="By iteration"
-        about="The policy that was kept, on that iteration's test starts, with 95% intervals. A ring is a candidate that wasn't promoted."
+        about="The policy that was kept, with 95% intervals, on each iteration's own few test starts. A ring is a candidate that wasn't promoted."
       >
         <div className="columns">
           {measured.map((metric) => (
@@ -147,10 +147,10 @@ export function Curves({ run }: { run: Run }) {
         about="At the end of each iteration's training. The loss starts at 0.69, and training stops early at the dashed KL limit."
       >
         <div className="columns">
-          <Chart title="Preference loss" {...trained("loss")} />
-          <Chart title="Margin of chosen over rejected" {...trained("margin")} />
+          <Chart title="Preference loss" {...trained("loss")} domain={[0, "auto"]} />
+          <Chart title="Margin of chosen over rejected" {...trained("margin")} domain={[0, "auto"]} />
           <Chart
-            title="KL, in nats a step"
+            title="KL: how far it moved from its parent"
             {...trained("kl")}
             domain={[0, "auto"]}
             limit={run.config.training?.max_kl}

@@ -2,7 +2,7 @@ import { keepPreviousData } from "@tanstack/react-query";
 import { Play } from "lucide-react";
 import { type FormEvent, useState } from "react";
 import { useNavigate } from "react-router";
-import { api, refresh } from "../api/client";
+import { api, messageOf, refresh } from "../api/client";
 import { fits, useObjectives, usePolicies, useSuites } from "../api/hooks";
 import type { Policy, Schemas, Suite } from "../api/types";
 import { count, duration } from "../lib/format";
@@ -11,32 +11,40 @@ import { useUrl } from "../lib/url";
 import { PolicySelect } from "../policies/PolicySelect";
 import { Check, Checks, Field, NumberInput, optionsOf, Select } from "../ui/fields";
 import { Card, PageHeading } from "../ui/layout";
-import { Failure, Loaded, Spinner, together } from "../ui/states";
+import { Loaded, Notice, Spinner, together } from "../ui/states";
 import { Phases } from "./Loop";
 
 const SIZES = [
   ["iterations", "Iterations", "Rounds of the loop."],
   ["groups", "Starts", "For each task, in each iteration."],
   ["group_size", "Attempts", "At each start, to be compared."],
-  ["episodes", "Final episodes", "For before and after."],
+  ["episodes", "Final starts", "For before and after."],
 ] as const;
 const TRAINING = [
-  ["learning_rate", "Learning rate"],
-  ["beta", "β"],
-  ["anchor", "Anchor"],
-  ["max_kl", "KL limit"],
-  ["max_batches", "Batches"],
+  ["learning_rate", "Learning rate", undefined],
+  ["beta", "β", "Higher stays nearer the parent."],
+  ["anchor", "Anchor", "Imitates the best successes."],
+  ["max_kl", "KL limit", "Stops training early."],
+  ["max_batches", "Batches", "At most."],
 ] as const;
 const BASES = {
   "earlier runs": "Going by your earlier runs, if nothing else is running.",
   reference: "For the built-in policy on two cores. Later estimates go by your own runs.",
 };
 
+const LABELS = new Map<string, string>([...SIZES, ...TRAINING].map(([key, label]) => [key, label]));
+
+/** The API names a setting by its key, and this page by its label. */
+const inOurWords = (message: string) =>
+  message.replace(/(?:training\.)?(\w+): Input/g, (all, key) =>
+    LABELS.has(key) ? `“${LABELS.get(key)}”` : all,
+  );
+
 function Form({ suites, policies }: { suites: Suite[]; policies: Policy[] }) {
   const [url, navigate, objectives] = [useUrl(), useNavigate(), useObjectives().data?.items ?? []];
   const suite = suites.find((each) => each.name === url.text("suite")) ?? (suites[0] as Suite);
   const fitting = policies.filter((policy) => fits(policy, suite));
-  const numbers = (keys: readonly (readonly [string, ...string[]])[]) =>
+  const numbers = (keys: readonly (readonly [string, ...unknown[]])[]) =>
     Object.fromEntries(keys.map(([key]) => [key, url.number(key)]));
   const body = {
     objective: url.text("objective") ?? "completion",
@@ -68,6 +76,7 @@ function Form({ suites, policies }: { suites: Suite[]; policies: Policy[] }) {
     event.preventDefault();
     launch.mutate({ body, params: { header: { "idempotency-key": visit } } });
   }
+  const error = forecast.error ?? launch.error;
   const numberField = (key: string, label: string, usual: number | undefined, hint?: string) => (
     <Field key={key} label={label} hint={hint}>
       <NumberInput value={url.number(key) ?? usual} onChange={(value) => url.set({ [key]: value })} />
@@ -116,7 +125,7 @@ function Form({ suites, policies }: { suites: Suite[]; policies: Policy[] }) {
           <details>
             <summary>Training</summary>
             <div className="columns">
-              {TRAINING.map(([key, label]) => numberField(key, label, config?.training?.[key]))}
+              {TRAINING.map(([key, label, hint]) => numberField(key, label, config?.training?.[key], hint))}
               {numberField("seed", "Seed", config?.seed)}
             </div>
           </details>
@@ -140,7 +149,7 @@ function Form({ suites, policies }: { suites: Suite[]; policies: Policy[] }) {
         ) : (
           !forecast.error && <Spinner />
         )}
-        <Failure error={forecast.error ?? launch.error} />
+        {error && <Notice tone="bad">{inOurWords(messageOf(error))}</Notice>}
         <button type="submit" className="primary" disabled={launch.isPending || forecast.isError}>
           <Play /> Launch
         </button>

@@ -4,7 +4,7 @@ import { isUnderWay, rankedIterations, useGroup } from "../api/hooks";
 import type { Run, Schemas } from "../api/types";
 import { count, duration, sentence } from "../lib/format";
 import { SUCCESS } from "../lib/metrics";
-import { Headlines } from "../results/Headlines";
+import { changeOf, Headlines } from "../results/Headlines";
 import { Group } from "../trajectories/Group";
 import { Badge } from "../ui/badges";
 import { Card } from "../ui/layout";
@@ -15,11 +15,10 @@ import { Log } from "./Log";
 import { Phases } from "./Loop";
 import { useRun } from "./RunPage";
 
-const VERDICTS = {
-  better: "The gain is clear",
-  inconclusive: "That could be chance",
-  worse: "The loss is clear",
-};
+function headingOf({ status, config }: Run, { title, iteration }: Schemas["Progress"]): string {
+  if (status === "paused") return `Iteration ${iteration}/${config.iterations}: waiting for your review`;
+  return status === "failed" || status === "cancelled" ? `Stopped at “${title}”` : title;
+}
 
 function Sampled({ run, id }: { run: Run; id: number }) {
   return (
@@ -63,12 +62,15 @@ function Decision({ iteration }: { iteration: Schemas["Iteration"] }) {
         <Badge tone={promoted ? "good" : "warn"}>{promoted ? "Promoted" : "Not promoted"}</Badge>
       </td>
       <td>
-        {sentence(reason)}.
+        {sentence(reason)}
+        {verdict === "inconclusive" &&
+          measure &&
+          (promoted ? ": no worse, if not clearly better" : ", which may be chance")}
+        .
         {measure && (
           <p className="muted small">
-            {VERDICTS[verdict]}. Over all tasks, the objective prefers it by{" "}
-            {SUCCESS.showChange(measure.value)} points ({SUCCESS.showChange(measure.low)} to{" "}
-            {SUCCESS.showChange(measure.high)}).
+            Net preference for it on all {count(iteration.candidate_metrics?.episodes ?? 0)} test starts:{" "}
+            {SUCCESS.showChange(measure.value)} points ({changeOf(measure, SUCCESS)}).
           </p>
         )}
       </td>
@@ -92,7 +94,7 @@ export function Overview() {
       )}
       {run.progress && (
         <Card
-          title={run.progress.title}
+          title={headingOf(run, run.progress)}
           about={prompt && `Towards: “${prompt}”`}
           actions={run.status !== "paused" && <ReviewSwitch run={run} />}
         >

@@ -6,9 +6,21 @@ import { signed } from "../lib/format";
 type Term = keyof Schemas["Terms"];
 
 export const TERMS: Record<Term, { name: string; about: string; colour: string }> = {
-  success: { name: "success", about: "how far it got, within the hard limits", colour: "var(--success)" },
-  r_ext: { name: "R_ext", about: "how little the objective's costs charged it", colour: "var(--r-ext)" },
-  r_self: { name: "R_self", about: "how sure the policy was of its actions", colour: "var(--r-self)" },
+  success: {
+    name: "success",
+    about: "is positive for a success within the hard limits; the rest rank by how far they got",
+    colour: "var(--success)",
+  },
+  r_ext: {
+    name: "R_ext",
+    about: "is for low costs, among those that got equally far",
+    colour: "var(--r-ext)",
+  },
+  r_self: {
+    name: "R_self",
+    about: "is for actions that the policy was sure of, among the same",
+    colour: "var(--r-self)",
+  },
 };
 export const TERM_KEYS = Object.keys(TERMS) as Term[];
 
@@ -29,10 +41,16 @@ export function RewardSplit({
       {TERM_KEYS.map((key) => {
         const values = among.map((each) => each.terms?.[key] ?? 0);
         const low = Math.min(0, ...values);
-        const span = Math.max(0, ...values) - low || 1;
+        // Only a success fills its bar, and that is worth what each place behind costs.
+        const place = key === "success" && low < 0 ? -Math.max(...values.filter((value) => value < 0)) : 0;
+        const span = Math.max(place, ...values) - low || 1;
         const bar = { width: `${(100 * (terms[key] - low)) / span}%`, background: TERMS[key].colour };
         return (
-          <div key={key} className={key === decisive ? "decisive" : undefined} title={TERMS[key].about}>
+          <div
+            key={key}
+            className={key === decisive ? "decisive" : undefined}
+            title={`${TERMS[key].name} ${TERMS[key].about}`}
+          >
             <dt>{TERMS[key].name}</dt>
             <dd className="bar" aria-hidden>
               <i style={bar} />

@@ -55,7 +55,7 @@ export function TrajectoriesPage() {
   const first = useQuery(pageOf(run.id, filters, 0));
   const selected = url.whole("selected") ?? first.data?.items[0]?.id;
   const filter = (name: string) => (value: string | number | undefined) =>
-    url.set({ [name]: value, selected: null });
+    url.set({ [name]: value, row: null, selected: null });
   const iterations = Array.from(
     { length: run.progress?.iteration ?? run.iterations.length },
     (_, at) => at + 1,
@@ -123,7 +123,8 @@ export function TrajectoriesPage() {
                 filters={filters}
                 total={total}
                 selected={selected}
-                onSelect={(id) => url.set({ selected: id })}
+                startAt={url.whole("row") ?? 0}
+                onSelect={(id, row) => url.set({ row, selected: id })}
               />
             ) : (
               none

@@ -81,11 +81,13 @@ type Props = {
   filters: Filters;
   total: number;
   selected: number;
-  onSelect: (id: number) => void;
+  /** Where the selected row was, to come back to. */
+  startAt: number;
+  onSelect: (id: number, index: number) => void;
 };
 
 /** Only the rows in view exist, and only their pages are fetched. */
-export function TrajectoryList({ run, filters, total, selected, onSelect }: Props) {
+export function TrajectoryList({ run, filters, total, selected, startAt, onSelect }: Props) {
   const scroller = useRef<HTMLDivElement>(null);
   const navigate = useNavigate();
   const length = Math.min(total, MAX_ROWS);
@@ -94,6 +96,7 @@ export function TrajectoryList({ run, filters, total, selected, onSelect }: Prop
     getScrollElement: () => scroller.current,
     estimateSize: () => ROW,
     overscan: 8,
+    initialOffset: ROW * Math.max(Math.min(startAt, length) - 5, 0),
   });
   const items = list.getVirtualItems();
   const near = [(items[0]?.index ?? 0) - PAGE / 2, (items.at(-1)?.index ?? 0) + PAGE / 2];
@@ -112,7 +115,7 @@ export function TrajectoryList({ run, filters, total, selected, onSelect }: Prop
   const wanted = cursor === undefined ? undefined : rowAt(cursor)?.id;
   const reach = useEffectEvent((id: number) => {
     if (id === selected) setCursor(undefined);
-    else onSelect(id);
+    else onSelect(id, cursor ?? 0);
   });
   // biome-ignore lint/correctness/useExhaustiveDependencies: it runs again once the selection has followed
   useEffect(() => void (wanted !== undefined && reach(wanted)), [wanted, selected]);

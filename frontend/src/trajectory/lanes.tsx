@@ -74,11 +74,11 @@ export function LimitLane({ clock, limit }: { clock: Clock; limit: Schemas["Hard
     <Lane
       clock={clock}
       title="Hard limit"
-      about={`Never: ${limit.english}`}
+      about={`Broken when ${limit.english}`}
       reading={steps.size ? <b className="bad">broken</b> : "kept"}
     >
       <div className="limit">
-        <span className="muted small cut">Never: {limit.english}</span>
+        <span className="muted small cut">Broken when {limit.english}</span>
         {limit.broken.map((step) => (
           <i key={step} style={{ left: across(clock, step - 1), width: across(clock, 1) }} />
         ))}
@@ -191,7 +191,7 @@ export function CostLane({ clock, curve }: { clock: Clock; curve: Schemas["Curve
               clock={clock}
               step={violation}
               top={`${100 * y(values[steps.indexOf(violation)] ?? at_most ?? at_least ?? 0)}%`}
-              label={`${sentence(curve.name)} was ${amount(value, unit)} in “${stage}”, at step ${violation}`}
+              label={`At step ${violation}: ${curve.name}, which came to ${amount(value, unit)} in “${stage}”`}
             />
           ),
       )}

@@ -1,5 +1,6 @@
 import { CircleAlert, Info, LoaderCircle } from "lucide-react";
 import type { ReactNode } from "react";
+import { Link } from "react-router";
 import { codeOf, messageOf } from "../api/client";
 
 export type Tone = "plain" | "good" | "bad" | "warn" | "accent";
@@ -65,9 +66,13 @@ export function Loaded<Data>({
     <div role="alert">
       <Empty title={gone ? "Not found" : "This couldn't be loaded"}>
         <p>{messageOf(query.error)}</p>
-        <button type="button" onClick={() => query.refetch()}>
-          Try again
-        </button>
+        {gone ? (
+          <Link to="/">Go to the latest run</Link>
+        ) : (
+          <button type="button" onClick={() => query.refetch()}>
+            Try again
+          </button>
+        )}
       </Empty>
     </div>
   );

@@ -7,7 +7,7 @@ from pathlib import Path
 from grape_vla.costs.english import say_condition, say_cost
 from grape_vla.models.asking import Asker, Fault
 from grape_vla.models.chat import ChatModel, ModelError
-from grape_vla.objectives.objective import Cost, Limit, Objective, Stage
+from grape_vla.objectives.objective import MAX_ENTRIES, Cost, Limit, Objective, Stage
 from grape_vla.score import score
 from grape_vla.suites.suite import Task
 from grape_vla.writing.accounts import Account, Reading, Written
@@ -47,12 +47,17 @@ class _Plan:
                 _merge(self.costs.setdefault(stage, []), cost)
         self.readings.append(Reading.model_validate(reading))
 
-    def stages(self) -> list[Stage]:
-        own = (self.scene.task.name,)
+    def entries(self, room: int) -> tuple[list[Stage], list[Cost]]:
+        """Its stages, and up to `room` costs that they all share, which a user can then edit in one place."""
+        own, stages = (self.scene.task.name,), self.staging.stages
+        first, *others = charged = [self.costs.get(each.name, []) for each in stages]
+        shared = [cost for cost in first if others and all(cost in costs for costs in others)][:room]
         return [
-            Stage(name=each.name, until=each.until, costs=tuple(self.costs.get(each.name, ())), tasks=own)
-            for each in self.staging.stages
-        ]
+            Stage(
+                name=each.name, until=each.until, costs=tuple(c for c in costs if c not in shared), tasks=own
+            )
+            for each, costs in zip(stages, charged, strict=True)
+        ], [cost.model_copy(update={"tasks": own}) for cost in shared]
 
 
 def _merge(costs: list[Cost], new: Cost) -> None:
@@ -158,11 +163,17 @@ def write_objective(
         if all(wish in absent for absent in absences):
             have = "; ".join(f"{plan.scene.task.name} has {plan.scene.things}" for plan in plans)
             raise Refusal(f"{wish.clause!r} is about the {thing}, which isn't in the scene: {have}.")
-    stages = tuple(stage for plan in plans for stage in plan.stages())
+    entries = [plan.entries(MAX_ENTRIES // len(plans)) for plan in plans]
+    stages = tuple(stage for own, _ in entries for stage in own)
+    costs = tuple(cost for _, shared in entries for cost in shared)
     limits = tuple(limit for plan in plans for limit in plan.limits)
     return Written(
         objective=Objective(
-            name=name, prompt=prompt.encode(errors="replace").decode(), stages=stages, limits=limits
+            name=name,
+            prompt=prompt.encode(errors="replace").decode(),
+            stages=stages,
+            costs=costs,
+            limits=limits,
         ),
         accounts=accounts,
     )
