@@ -77,7 +77,7 @@ class Preview(BaseModel, use_attribute_docstrings=True):
     after: Favourites
     spreads: list[Spread]
     groups: list[MovedGroup]
-    """Those that changed most, weighted by their successes."""
+    """Those that changed most. First come those whose best attempt is a success, and ended differently."""
 
 
 @dataclass(frozen=True)
@@ -140,6 +140,13 @@ def _moved(group: Sequence[TrajectoryRow], was: Sequence[int], now: Sequence[int
     )
 
 
+def _telling(group: Sequence[TrajectoryRow], was: list[int], now: list[int]) -> tuple[bool, bool, int]:
+    """How failures rank among themselves says little about what the policy would learn to do."""
+    old, new = ((row.stored.success, row.collided) for row in (group[was.index(1)], group[now.index(1)]))
+    moved = sum(abs(a - b) for a, b in zip(was, now, strict=True))
+    return new[0] and moved > 0, new != old, moved
+
+
 class Previewer:
     def __init__(self, store: Store, scorer: Scorer) -> None:
         self._store, self._scorer = store, scorer
@@ -200,10 +207,8 @@ class Previewer:
             for a, b in permutations(range(len(new)), 2)
             if new[a] - new[b] > MIN_MARGIN
         ]
-        sizes, every_move = [int(abs(each).sum()) for each in moves], np.concatenate(moves)
-        # How failures rank among themselves says little about what the policy would learn to do.
-        telling = [size * sum(row.stored.success for row in g) for size, g in zip(sizes, groups, strict=True)]
-        most = sorted(range(len(groups)), key=lambda at: (-telling[at], -sizes[at]))[:_SHOWN_GROUPS]
+        every_move = np.concatenate(moves)
+        most = sorted(zip(groups, was, now, strict=True), key=lambda each: _telling(*each), reverse=True)
         return Preview(
             attempts=len(every_move),
             rose=(every_move > 0).sum(),
@@ -213,5 +218,5 @@ class Previewer:
             before=_favourites(groups, before),
             after=_favourites(groups, after),
             spreads=_spreads(draft, self._measured(sample, measuring(draft))),
-            groups=[_moved(groups[at], was[at], now[at]) for at in most],
+            groups=[_moved(*each) for each in most[:_SHOWN_GROUPS]],
         )

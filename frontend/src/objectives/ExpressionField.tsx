@@ -127,7 +127,7 @@ export function ExpressionField({ label, text, kind, task, onChange }: Props) {
       <div ref={host} className="expression" />
       {fault && (
         <p role="alert" className="bad small">
-          {fault.message}.
+          {fault.message.split(/\.? Choose from:/)[0]}. {/* Completion has the list. */}
         </p>
       )}
     </>

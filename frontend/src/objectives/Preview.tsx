@@ -59,7 +59,7 @@ function Move({ rank, was }: Schemas["Moved"]) {
   );
 }
 
-function MovedGroups({ groups }: { groups: Schemas["MovedGroup"][] }) {
+function MovedGroups({ groups, sharp }: { groups: Schemas["MovedGroup"][]; sharp: boolean }) {
   const url = useUrl();
   const at = Math.min(Math.max((url.whole("group") ?? 1) - 1, 0), groups.length - 1);
   const group = useSettled(groups[at], 250); // A drag would otherwise ask for a video at every move.
@@ -76,7 +76,7 @@ function MovedGroups({ groups }: { groups: Schemas["MovedGroup"][] }) {
             {group.attempts.map((attempt) => (
               <li key={attempt.id}>
                 <Link to={`/trajectories/${attempt.id}`} className="quiet">
-                  <Video attempt={attempt} clock={clock}>
+                  <Video attempt={attempt} clock={clock} sharp={sharp || "if made"}>
                     <div className="corner">
                       <span className={`rank ${attempt.rank === 1 ? "first" : ""}`}>{attempt.rank}</span>
                       <Move {...attempt} />
@@ -135,6 +135,8 @@ type Props = ReturnType<typeof usePreview> & { version: string; suite: Suite };
 
 export function Preview({ recent, alike, runs, run, preview, faulty, behind, version, suite }: Props) {
   const url = useUrl();
+  // Redrawing videos takes the cores that a moving slider needs.
+  const calm = useSettled(preview.dataUpdatedAt, 4000) === preview.dataUpdatedAt && !behind;
   return (
     <Card
       title="Preview"
@@ -170,7 +172,7 @@ export function Preview({ recent, alike, runs, run, preview, faulty, behind, ver
                     {(loaded) => (
                       <>
                         <Summary preview={loaded} />
-                        <MovedGroups groups={loaded.groups} />
+                        <MovedGroups groups={loaded.groups} sharp={calm} />
                       </>
                     )}
                   </Loaded>

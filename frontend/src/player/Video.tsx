@@ -26,7 +26,7 @@ function follow(video: HTMLVideoElement, { position, step, playing, speed, dt }:
 type Props = {
   attempt: Pick<Trajectory, "id" | "steps"> & Partial<Trajectory>;
   clock: Clock;
-  sharp?: boolean;
+  sharp?: boolean | "if made";
   /** Drawn over the frame that is on the screen. */
   overlay?: (step: number) => ReactNode;
   children?: ReactNode;
