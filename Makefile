@@ -30,7 +30,7 @@ check: setup
 test: check
 	@sh infra/browser.sh
 	cd frontend && npm test
-	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadgroup
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadgroup --durations=25
 
 format: setup
 	$(BIN)/ruff format .
