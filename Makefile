@@ -2,7 +2,7 @@ BIN := .venv/bin
 PYTHON ?= python3
 FRONTEND := $(shell find frontend -name node_modules -prune -o -name schema.d.ts -o -type f -print)
 
-.PHONY: setup run servers stack test check format
+.PHONY: setup run servers stack test check check-python check-frontend format
 
 setup: .venv/installed
 	@sh infra/system-libraries.sh
@@ -20,11 +20,15 @@ servers: setup
 stack: servers
 	$(BIN)/python infra/stack.py
 
-check: setup
+check: check-python check-frontend
+
+check-python: setup
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+check-frontend: setup
 	cd frontend && npm run check
 
 test: check

@@ -11,18 +11,20 @@ import zipfile
 from pathlib import Path
 
 import pytest
+from harness import ROVER
+from made_up import rover_policy
+from own_environment import OBJECTIVE
 
+from grape_app.policies import add_policy
 from grape_store.store import Store
 
 ROOT = Path(__file__).parents[2]
 GRAPE = Path(sys.executable).with_name("grape")
-SMALL = {"tasks": ["slide"], "iterations": 2, "groups": 4, "episodes": 4}
-SMALL |= {"gate": {"starts": 4}, "training": {"max_batches": 16}}
+SMALL = {"iterations": 1, "groups": 4, "episodes": 4, "gate": {"starts": 4}, "training": {"max_batches": 16}}
 
 
-@pytest.fixture
-def small(tmp_path):
-    (path := tmp_path / "small.yaml").write_text(json.dumps(SMALL))
+def settings(folder, **own):
+    (path := folder / "small.yaml").write_text(json.dumps(SMALL | own))
     return ["--config", path]
 
 
@@ -45,9 +47,15 @@ def still_running(session):
 
 
 @pytest.mark.parametrize(("stop", "status"), [("ctrl-c", "cancelled"), ("kill", "failed")])
-def test_a_stopped_run_leaves_no_process_and_resumes(stop, status, home, small, monkeypatch):
+def test_a_stopped_run_leaves_no_process_and_resumes(stop, status, home, tmp_path, monkeypatch):
     monkeypatch.setenv("GRAPE_WORKERS", "2")
+    for name, value in ROVER.items():
+        monkeypatch.setenv(name, value)
     store = Store(home)
+    policy = add_policy(store, rover_policy(), "python").id
+    small = settings(
+        tmp_path, objective=str(OBJECTIVE), suite="rover", policy=policy, iterations=8, groups=12
+    )
     with subprocess.Popen(
         [GRAPE, "align", *small],
         stderr=subprocess.PIPE,
@@ -67,11 +75,11 @@ def test_a_stopped_run_leaves_no_process_and_resumes(stop, status, home, small, 
     kept = {step.seconds for step in store.steps(stopped["run"])}
 
     resumed = grape("align", "--resume", stopped["run"])
-    assert (resumed["status"], len(resumed["iterations"])) == ("succeeded", 2)
+    assert (resumed["status"], len(resumed["iterations"])) == ("succeeded", 8)
     assert kept < {step.seconds for step in store.steps(stopped["run"])}
 
 
-def test_the_wheel_alone_can_align_from_another_folder(tmp_path, small):
+def test_the_wheel_alone_can_align_from_another_folder(tmp_path):
     build = [sys.executable, "-m", "build", "--no-isolation", "--outdir", tmp_path, ROOT]
     subprocess.run(build, check=True, capture_output=True)
     (wheel,) = tmp_path.glob("*.whl")
@@ -85,6 +93,6 @@ def test_the_wheel_alone_can_align_from_another_folder(tmp_path, small):
         "grape_cli.main.main()"
     )
     environment = os.environ | {"PYTHONPATH": str(tmp_path / "site"), "GRAPE_WORKERS": "1"}
-    command = [sys.executable, "-c", program, "align", *small, "--iterations", "1", "--json"]
+    command = [sys.executable, "-c", program, "align", *settings(tmp_path, tasks=["slide"]), "--json"]
     result = subprocess.run(command, cwd=tmp_path, env=environment, stdout=subprocess.PIPE, check=True)
     assert json.loads(result.stdout)["status"] == "succeeded"

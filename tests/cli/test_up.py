@@ -57,6 +57,7 @@ def test_it_stops_cleanly_in_mid_run_and_the_run_goes_on_at_the_next_start(home)
         "tasks": ["slide"],
         "iterations": 1,
         "groups": 4,
+        "training": {"max_batches": 16},
         "episodes": 2,
         "gate": {"starts": 4},
     }

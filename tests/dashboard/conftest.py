@@ -43,6 +43,7 @@ def page(chromium, services, expected_errors):
     url, faults = services.urls["api"], []
     with browsers.new_page(chromium, url, 1024, 768) as page:
         page.set_default_timeout(60_000)
+        page.emulate_media(reduced_motion="reduce")  # Videos that play by themselves would take a core.
         page.on("console", lambda message: message.type == "error" and faults.append(message.text))
         page.on("pageerror", lambda error: faults.append(str(error)))
         own = (f"{url}/", f"blob:{url}/", "data:")

@@ -43,17 +43,17 @@ def test_from_an_empty_store_to_before_and_after(page, services, audit):
     audit()
 
     press(page, "Save and run…")
-    for label, value in [("Iterations", 1), ("Starts", 8), ("Final starts", 8)]:
+    for label, value in [("Iterations", 1), ("Starts", 4), ("Final starts", 4)]:
         page.get_by_label(label, exact=True).fill(str(value))
     page.get_by_label("Pause before each training").click()
     expect(page.get_by_role("region", name="Estimate")).to_contain_text(
-        re.compile(r"About \d+ s.*48 attempts")
+        re.compile(r"About \d+ s.*24 attempts")
     )
     audit()
     press(page, "Launch")
     expect(page.get_by_text("Paused for review")).to_be_visible()
     expect(page.get_by_text(PROMPT)).to_be_visible()
-    expect(page.get_by_role("list", name="Log")).to_contain_text("Sampled 48 attempts at pick-place")
+    expect(page.get_by_role("list", name="Log")).to_contain_text("Sampled 24 attempts at pick-place")
     run = services.store.get(RunRow, page.url.rpartition("/")[2])
     assert run.objective_version == services.ask("GET", "/objectives/wary/versions")["items"][0]["version"]
     audit()

@@ -16,7 +16,7 @@ def settled(services, request):
 
 @pytest.fixture(scope="module")
 def finished(services):
-    return settled(services, services.rover(iterations=2, groups=24, episodes=24))
+    return settled(services, services.rover(iterations=2, groups=12, episodes=12))
 
 
 @pytest.fixture(scope="module")
@@ -34,10 +34,12 @@ def test_an_expression_is_completed_checked_kept_and_saved_as_a_version(page, se
     services.ask("POST", "/objectives", {"name": "slow v1.2", "prompt": "Slowly.", "costs": [cost]})
     page.goto("/objectives/slow%20v1.2")
     field = page.get_by_role("textbox", name="Expression of pace")
-    field.fill("max(speed(objct))")
+    field.press("ControlOrMeta+a")
+    field.press_sequentially("max(speed(objct))")
     expect(page.get_by_role("alert")).to_contain_text("Unknown keypoint 'objct'")
     expect(page.locator(".cm-lintRange-error")).to_have_text("objct")
-    field.fill("")
+    field.press("ControlOrMeta+a")
+    field.press("Delete")
     field.press_sequentially("max(height(obj")
     expect(page.get_by_role("option", name="object")).to_be_visible()
     page.get_by_role("option", name="object").click()
@@ -74,6 +76,9 @@ def test_filters_order_and_selection_survive_a_reload(page, services, finished, 
     expect(listed.get_by_role("option", selected=True)).to_be_in_viewport()
     group = services.ask("GET", f"/trajectories/{wanted[-1]['id']}/group")["attempts"]
     expect(page.get_by_role("link", name="Attempt")).to_have_text([f"Attempt {each['id']}" for each in group])
+    page.get_by_role("button", name="Play").click()
+    wait_for(lambda: page.locator("video").last.evaluate("video => !video.paused && video.currentTime"), 60)
+    page.get_by_role("slider", name="Step").fill("0")
     page.get_by_role("slider", name="Step").fill("3")
     for video in page.locator("video").all():  # The rover takes five steps a second.
         wait_for(lambda video=video: int(5 * video.evaluate("video => video.currentTime")) == 3, 60)

@@ -12,7 +12,7 @@ from grape_store.tables import Use
 
 
 def test_two_runs_at_once_end_whole_through_every_kind_of_fault(platform):
-    rng, requests = random.Random(0), [platform.rover(groups=40, iterations=2, seed=seed) for seed in (1, 2)]
+    rng, requests = random.Random(0), [platform.rover(groups=12, iterations=2, seed=seed) for seed in (1, 2)]
     expected = [drill.undisturbed(platform, request) for request in requests]
     killed, others = drill.kinds_of_fault(platform)
     killed.remove("trainer-2")

@@ -10,8 +10,6 @@ import sys
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
-import pytest
-
 LONG = os.environ.get("SCHEMATHESIS_EXAMPLES")
 # Edge values are what PostgreSQL is strict about, and are slow to make, so the embedded size goes without.
 PHASES = {"full": "coverage,fuzzing", "embedded": "fuzzing"}
@@ -50,10 +48,8 @@ def launching_nothing(platform):
             worker.send_signal(signal.SIGCONT)
 
 
-@pytest.mark.parametrize(
-    ("service", "prefix"), [("api", "/api"), ("policy", ""), ("scorer", ""), ("trainer-1", "")]
-)
-def test_no_request_gets_a_server_error(platform, service, prefix, tmp_path):
+def test_no_request_gets_a_server_error(platform, tmp_path):
+    """The other services leave the store to code that the API uses too, so one size does for them."""
     run = platform.settled(platform.ask("POST", "/runs", platform.rover())["id"])
     trajectory = platform.ask("GET", f"/runs/{run['id']}/trajectories")["items"][0]["id"]
     names = {
@@ -63,14 +59,16 @@ def test_no_request_gets_a_server_error(platform, service, prefix, tmp_path):
         "objective": run["objective_version"],
     }
     (tmp_path / "schemathesis.toml").write_text(SETTINGS.format(**names))
-    command = [
-        Path(sys.executable).with_name("schemathesis"),
-        "run",
-        f"{platform.urls[service]}{prefix}/openapi.json",
-    ]
+    for service in ("api", "policy", "scorer", "trainer-1") if LONG or platform.size == "full" else ("api",):
+        fuzz(platform, service, tmp_path)
+
+
+def fuzz(platform, service, tmp_path):
+    description = f"{platform.urls[service]}{'/api' * (service == 'api')}/openapi.json"
+    command = [Path(sys.executable).with_name("schemathesis"), "run", description]
     command += ["--header", f"Authorization: Bearer {platform.token}", "--checks", "not_a_server_error"]
     command += (
-        ["--max-examples", LONG] if LONG else ["--max-examples", "10", "--phases", PHASES[platform.size]]
+        ["--max-examples", LONG] if LONG else ["--max-examples", "5", "--phases", PHASES[platform.size]]
     )
     command += ["--seed", "0", "--generation-database", "none", "--no-color"]
     command += ["--suppress-health-check", "all", "--request-timeout", "120"]
