@@ -17,6 +17,7 @@ from grape_vla.errors import GrapeError
 _START_WITHIN = 300
 _STOP_WITHIN = 15
 _RESTART_AFTER = 1
+_SPARE_PORTS = range(11_000, 32_000)  # Above those that browsers refuse, and below the ephemeral ones.
 
 
 @dataclass(frozen=True)
@@ -30,17 +31,30 @@ class Program:
     stop_signal: int = signal.SIGTERM
 
 
+def _hold(held: ExitStack, port: int) -> int:
+    held.enter_context(socket.create_server(("127.0.0.1", port)))
+    return port
+
+
+def _hold_any(held: ExitStack) -> int:
+    """Not one that the system picks: it may give that to any outgoing connection before a service listens."""
+    first = 32 * os.getpid()  # Platforms that start at once look in different places.
+    for at in range(first, first + len(_SPARE_PORTS)):
+        with suppress(OSError):
+            return _hold(held, _SPARE_PORTS[at % len(_SPARE_PORTS)])
+    raise GrapeError("No port is free on 127.0.0.1.")
+
+
 def free_ports(wanted: Sequence[int]) -> list[int]:
     """The ports of loopback, with a free one for each 0."""
     with ExitStack() as held:
-        ports = []
-        for port in wanted:
+        for port in filter(None, wanted):
             try:
-                ports.append(held.enter_context(socket.create_server(("127.0.0.1", port))).getsockname()[1])
+                _hold(held, port)
             except (OSError, OverflowError) as error:
                 cause = os.strerror(error.errno) if isinstance(error, OSError) and error.errno else error
                 raise GrapeError(f"Can't listen on port {port}: {cause}. Choose another.") from None
-        return ports
+        return [port or _hold_any(held) for port in wanted]
 
 
 class Supervisor:

@@ -90,3 +90,11 @@ def test_a_port_in_use_is_named():
         result = subprocess.run([GRAPE, "up", "--port", port], capture_output=True, text=True)
     assert result.returncode == 1
     assert f"port {port}: Address already in use" in result.stderr
+
+
+def test_spare_ports_are_distinct_free_and_not_ones_that_connections_take():
+    first, second = free_ports([0, 0])
+    with socket.create_server(("127.0.0.1", first)):
+        ports = free_ports([0, second, 0])
+    assert ports[1] == second and len({first, *ports}) == 4
+    assert max(ports) < 32768
