@@ -4,7 +4,6 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import permutations
 
 import numpy as np
 from pydantic import BaseModel
@@ -17,7 +16,7 @@ from grape_store.tables import LabelRow, RunRow, StepRow, TrajectoryRow, Use
 from grape_vla.errors import Conflict
 from grape_vla.loop import Kind
 from grape_vla.objectives import Objective, make_plans
-from grape_vla.pairs import MIN_MARGIN
+from grape_vla.pairs import MIN_MARGIN, pairs
 from grape_vla.recharging import is_rechargeable, measuring, placed, recharged
 from grape_vla.reward import rewards
 from grape_vla.score import Score, excess
@@ -201,12 +200,7 @@ class Previewer:
         before, after = self._rewarded(sample, against), self._rewarded(sample, draft)
         was, now = list(map(_ranks, before)), list(map(_ranks, after))
         moves = [np.subtract(old, new) for old, new in zip(was, now, strict=True)]
-        old_margins = [
-            old[a] - old[b]
-            for old, new in zip(before, after, strict=True)
-            for a, b in permutations(range(len(new)), 2)
-            if new[a] - new[b] > MIN_MARGIN
-        ]
+        old_margins = [old[a] - old[b] for old, new in zip(before, after, strict=True) for a, b in pairs(new)]
         every_move = np.concatenate(moves)
         most = sorted(zip(groups, was, now, strict=True), key=lambda each: _telling(*each), reverse=True)
         return Preview(

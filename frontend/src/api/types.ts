@@ -13,4 +13,3 @@ export type Ranked = Schemas["Ranked"];
 export type Run = Schemas["Run"];
 export type Suite = Schemas["Suite"];
 export type Trajectory = Schemas["Trajectory"];
-export type Version = Schemas["Version"];
