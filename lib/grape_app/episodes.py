@@ -5,10 +5,11 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 from grape_app.progress import Progress
+from grape_app.retrying import retried
 from grape_app.workers import Bench, Workers
 from grape_store.blobs import Blobs
 from grape_store.checkpoints import Files
-from grape_store.trajectories import StoredTrajectory, put_trajectory
+from grape_store.trajectories import StoredTrajectory, put_trajectory, thinned
 from grape_vla.evaluation import Outcome
 from grape_vla.policies.policy import Actor
 from grape_vla.rollout import Attempt, as_they_end, roll_out
@@ -32,8 +33,10 @@ def in_batches(attempts: Sequence[Attempt], suite: Suite) -> Iterator[Sequence[A
 
 
 def play(actor: Actor, suite: Suite, blobs: Blobs, batch: Batch, run_id: str) -> list[StoredTrajectory]:
-    """Only sampled attempts keep their frames, since only they are trained on."""
-    ending = as_they_end(actor, suite, batch.attempts, batch.attempts[0].sampling_seed is not None)
+    """Sampled attempts keep their frames, to be trained on. Others keep small ones if there is no replay."""
+    sampled = batch.attempts[0].sampling_seed is not None
+    ending = as_they_end(actor, suite, batch.attempts, sampled or suite.joined)
+    ending = ((index, made if sampled else thinned(made)) for index, made in ending)
     with ThreadPoolExecutor(_WRITERS) as threads:
         stored = {index: threads.submit(put_trajectory, blobs, made, run_id) for index, made in ending}
     return [stored[index].result() for index in sorted(stored)]
@@ -43,6 +46,7 @@ def greedy(starts: Sequence[Start]) -> list[Attempt]:
     return [Attempt(start) for start in starts]
 
 
+@retried
 def _outcomes(bench: Bench, work: tuple[Files, Sequence[Attempt]]) -> list[Outcome]:
     return [Outcome.of(each) for each in roll_out(bench.policy(work[0]), bench.suite, work[1], False)]
 

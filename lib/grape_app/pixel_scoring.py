@@ -34,7 +34,7 @@ class PixelScorer:
         scores, start = [], Start("", 0)
         with self.progress.bar("Tracking keypoints", len(subjects)) as advance:
             for subject in subjects:
-                trajectory = get_trajectory(self.blobs, subject.trajectory)
+                trajectory = get_trajectory(self.blobs, subject.trajectory, with_frames=self.suite.joined)
                 footage = footage_of(self.suite, trajectory)
                 if trajectory.start != start:  # A group shares its first frame.
                     start, proposals = trajectory.start, propose(footage.images[0])
@@ -43,7 +43,7 @@ class PixelScorer:
                     except GrapeError as error:
                         raise GrapeError(f"At the start {start.seed} of {start.task}: {error}") from None
                 tracks = retracked(trajectory.tracks, footage, proposals, names, self.marks.offsets)
-                self.seen[subject.trajectory] = seen = replace(trajectory, tracks=tracks)
+                self.seen[subject.trajectory] = seen = replace(trajectory, tracks=tracks, frames=None)
                 scores.append(score(seen, plans[start.task], subject.ends))
                 advance()
         return scores

@@ -48,7 +48,7 @@ class Sight:
     ) -> "Sight":
         if stored.start.split not in suite.splits:
             raise GrapeError(unknown("split", stored.start.split, suite.splits))
-        footage = footage_of(suite, get_trajectory(blobs, stored))
+        footage = footage_of(suite, get_trajectory(blobs, stored, with_frames=suite.joined))
         return cls(settings, footage, suite.task(stored.start.task), stored.instruction)
 
     @cached_property

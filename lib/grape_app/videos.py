@@ -48,7 +48,7 @@ def changes(store: Store, run: RunRow) -> list[Change]:
 def film_changes(blobs: Blobs, suite: Suite, shown: Sequence[Change]) -> bytes:
     from grape_vla.video import side_by_side
 
-    pairs = ([get_trajectory(blobs, each) for each in change] for change in shown)
+    pairs = ([get_trajectory(blobs, each, with_frames=suite.joined) for each in change] for change in shown)
     return _encoded((frame for pair in pairs for frame in side_by_side(suite, *pair)), suite.action_spec.rate)
 
 
@@ -56,7 +56,7 @@ def film_trajectory(blobs: Blobs, suite: Suite | None, stored: StoredTrajectory)
     """Drawn again by the suite or, without one, from the frames that the policy saw."""
     from grape_vla.video import enlarged, film
 
-    trajectory = get_trajectory(blobs, stored, with_frames=suite is None)
+    trajectory = get_trajectory(blobs, stored, with_frames=suite is None or suite.joined)
     rate = 1 / float(trajectory.tracks.times[1] - trajectory.tracks.times[0])
     if trajectory.frames:
         return _encoded(enlarged(next(iter(trajectory.frames.values()))), rate)

@@ -40,6 +40,15 @@ def _unpack(data: bytes) -> dict[str, NDArray[Any]]:
         raise GrapeError("That blob holds no trajectory.") from None
 
 
+def thinned(trajectory: Trajectory, side: int = 128) -> Trajectory:
+    """With frames of at most `side` pixels, which do for viewing."""
+    frames = {}
+    for camera, images in (trajectory.frames or {}).items():
+        stride = -(-max(images.shape[1:3]) // side)
+        frames[camera] = images[:, ::stride, ::stride]
+    return replace(trajectory, frames=frames or None)
+
+
 def put_trajectory(blobs: Blobs, trajectory: Trajectory, owner: str) -> StoredTrajectory:
     tracks = trajectory.tracks
     arrays = {

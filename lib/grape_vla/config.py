@@ -46,5 +46,7 @@ class Config(Document):
     """Of the final evaluation, over all tasks."""
     evaluation_seed: int = Field(0, ge=0, lt=2**63)
     """Picks the final evaluation's starts, as `grape eval --seed` does."""
+    preflight: bool | None = None
+    """Whether to check first that the policy can learn in the suite. By default, only in a joined one."""
     training: Training = Training()
     gate: Gate = Gate()

@@ -8,7 +8,7 @@ import numpy as np
 
 from grape_vla.errors import GrapeError
 from grape_vla.policies.policy import Actor, Observations
-from grape_vla.suites.reading import Reading, read
+from grape_vla.suites.reading import Reading, apart, read
 from grape_vla.suites.suite import Environment, Suite
 from grape_vla.trajectory import Floats, Frames, Start, Tracks, Trajectory
 
@@ -28,15 +28,27 @@ class _Episode:
         self.rng = np.random.default_rng(attempt.sampling_seed)
         observation, info = env.reset(seed=attempt.start.seed)
         self.readings = [read(self.task, observation, info)]
-        self.decisions: list[tuple[Any, Any, Any]] = []
+        self.actions: list[Any] = []
+        self.sampled: list[Any] = []
+        self.log_probs: list[Any] = []
         self.instruction = str(info.get("instruction", self.task.instruction))
         self.over = False
 
-    def step(self, action: Any, sampled: Any, log_prob: Any) -> None:
-        self.decisions.append((action, sampled, log_prob))
+    def play(self, actions: Any, sampled: Any, log_prob: Any) -> None:
+        """One decision. What is left of a chunk when the episode ends is dropped."""
+        before = len(self.actions)
+        for action in np.atleast_2d(actions):
+            if not self.over:
+                self._step(action)
+        played = len(self.actions) - before
+        self.sampled.append(sampled)
+        self.log_probs += [log_prob / played] * played
+
+    def _step(self, action: Any) -> None:
+        self.actions.append(action)
         observation, _, terminated, truncated, info = self.env.step(action.copy())
         self.readings.append(read(self.task, observation, info))
-        out_of_steps = len(self.decisions) >= self.task.max_steps
+        out_of_steps = len(self.actions) >= self.task.max_steps
         self.over = terminated or truncated or self.readings[-1].success or out_of_steps
 
     def _tracks(self) -> Tracks:
@@ -54,7 +66,7 @@ class _Episode:
         )
 
     def trajectory(self, keep_frames: bool) -> Trajectory:
-        actions, sampled, log_probs = map(np.stack, zip(*self.decisions, strict=True))
+        actions, sampled, log_probs = map(np.stack, (self.actions, self.sampled, self.log_probs))
         before = self.readings[:-1]
         return Trajectory(
             start=self.attempt.start,
@@ -96,7 +108,7 @@ def as_they_end(
             )
         rehearsal = _Episode(suite, envs[0], attempts[0])  # In an evaluation no start would come twice.
         episodes = [_Episode(suite, env, attempt) for env, attempt in zip(envs, attempts, strict=True)]
-        _check_starts_repeat([rehearsal, *episodes])
+        _check_starts_repeat([rehearsal, *episodes], suite.tolerance)
         greedy = attempts[0].sampling_seed is None
         while live := [episode for episode in episodes if not episode.over]:
             now = [episode.readings[-1] for episode in live]
@@ -110,7 +122,7 @@ def as_they_end(
                     f"`act` must give one log-probability a row, not the shape {columns[2].shape}."
                 )
             for episode, *decision in zip(live, *columns, strict=True):
-                episode.step(*decision)
+                episode.play(*decision)
                 if episode.over:
                     yield episodes.index(episode), episode.trajectory(keep_frames)
     finally:
@@ -118,14 +130,15 @@ def as_they_end(
             env.close()
 
 
-def _check_starts_repeat(episodes: Sequence[_Episode]) -> None:
+def _check_starts_repeat(episodes: Sequence[_Episode], tolerance: float) -> None:
     """Attempts at different scenes can't be compared, and nothing later would notice."""
     first: dict[Start, dict[str, Any]] = {}
     for episode in episodes:
         poses = episode.readings[0].poses
         earlier = first.setdefault(episode.attempt.start, poses)
-        if not all(np.allclose(earlier[name], pose, atol=1e-4) for name, pose in poses.items()):
+        if apart(earlier, poses)[0] > tolerance:
             raise GrapeError(
                 f"The environment of {episode.task.name!r} gave two scenes for one seed. Call "
-                "`super().reset(seed=seed)` in `reset`, and draw only from `self.np_random`."
+                "`super().reset(seed=seed)` in `reset`, and draw only from `self.np_random`. For a robot, "
+                "raise the suite's `tolerance`."
             )

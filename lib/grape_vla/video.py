@@ -7,7 +7,7 @@ from pathlib import Path
 import av
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from grape_vla.suites.suite import Suite
 from grape_vla.trajectory import OBSTACLE, Trajectory
@@ -19,6 +19,13 @@ _INK, _GOOD, _BAD = "#1c1c22", "#1a7f37", "#c62828"
 
 def film(suite: Suite, trajectory: Trajectory) -> list[Image.Image]:
     """A frame for each row of the tracks: drawn from the stored states if possible, else by replay."""
+    if suite.joined:
+        assert trajectory.frames, "a joined suite's trajectories are loaded with their frames"
+        seen = [
+            ImageOps.pad(Image.fromarray(each), (SIZE, SIZE))
+            for each in trajectory.frames[min(trajectory.frames)]
+        ]
+        return [*seen, seen[-1]]  # What followed the last action isn't stored.
     with suite.task(trajectory.start.task).make_env(trajectory.start.split) as env:
         observation, _ = env.reset(seed=trajectory.start.seed)
         render_state = getattr(env.unwrapped, "render_state", None)

@@ -24,6 +24,16 @@ class Reading:
     state: Floats | None
 
 
+def apart(one: dict[str, Floats], other: dict[str, Floats]) -> tuple[float, str]:
+    """The greatest difference between two scenes' poses, and its keypoint."""
+
+    def gap(a: Floats, b: Floats) -> float:
+        turned = min(np.abs(a[3:] - sign * b[3:]).max(initial=0) for sign in (1, -1))  # −q turns as q does.
+        return float(max(np.abs(a[:3] - b[:3]).max(), turned))
+
+    return max(((gap(pose, other[name]), name) for name, pose in one.items()), default=(0.0, ""))
+
+
 def _optional(info: dict[str, Any], key: str) -> Floats | None:
     return None if info.get(key) is None else np.array(info[key], np.float32)
 

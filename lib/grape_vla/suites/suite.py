@@ -51,14 +51,16 @@ class Suite:
     splits: tuple[str, ...] = (IN_DOMAIN,)
     instances: int = 24
     """Environments open at once in a process, whose episodes run in step."""
+    tolerance: float = 1e-4
+    """How far a keypoint may differ between two resets to one start: metres, and a quaternion's parts."""
+    joined: bool = False
+    """Whether clients run its environments. One may be a robot, so nothing is ever replayed to show it."""
 
     def __post_init__(self) -> None:
         if self.instances < 1:
             raise GrapeError(f"The suite {self.name!r} needs `instances` of at least 1.")
         if self.action_spec.chunk != 1:
-            raise GrapeError(
-                "Action chunks aren't supported yet. Let one step of the environment play a chunk."
-            )
+            raise GrapeError("A suite takes one action a step. The chunk belongs in the policy's action spec.")
         if (
             not isinstance(self.tasks, tuple | list)
             or not self.tasks
