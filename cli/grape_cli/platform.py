@@ -5,6 +5,7 @@ import signal
 from contextlib import suppress
 from enum import StrEnum
 from importlib import import_module
+from ipaddress import ip_network
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -105,6 +106,66 @@ def serve(
     options = {"queues": [Queue(name) for name in names]} if service is Service.TRAINER else {}
     made = import_module(f"grape_{service}.app").make_app(settings, **options)
     run(made, settings, host, 8000 + list(Service).index(service) if port is None else port)
+
+
+@app.command("drop-in")
+def drop_in(
+    context: typer.Context,
+    policy: Annotated[
+        str, typer.Option(help="An alias, `base`, a policy's or a run's id, or a checkpoint's folder.")
+    ] = "production",
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=1, max=65535, help="Both clients' own default.")] = 8000,
+    allow: Annotated[
+        list[str] | None,
+        typer.Option(metavar="CIDR", help="Repeatable. Other machines that need no token. Also set --host."),
+    ] = None,
+    camera: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=KEY", help="Repeatable. The key that holds one of the policy's cameras."),
+    ] = None,
+    state: Annotated[
+        list[str] | None, typer.Option(metavar="KEY", help="Repeatable. The keys to join as proprioception.")
+    ] = None,
+    prompt: Annotated[str | None, typer.Option(help="The instruction for messages that have none.")] = None,
+    ignore_unnorm_key: Annotated[
+        bool, typer.Option("--ignore-unnorm-key", help="Accept one for a policy that has no statistics.")
+    ] = False,
+) -> None:
+    """Serve a policy to robot code written for OpenVLA's /act or for openpi. See docs/drop-in.md."""
+    from grape_app.credentials import Secret
+    from grape_app.settings import read_settings
+    from grape_app.supervisor import free_ports
+    from grape_app.web.client import LOOPBACK
+    from grape_app.web.observer import log, log_as_json
+    from grape_app.web.service import serve as run
+
+    only_here(context)
+    try:
+        networks = [ip_network(each) for each in allow or ()]
+    except ValueError as error:
+        raise GrapeError(f"--allow takes an address, or a network like 192.168.1.0/24: {error}.") from None
+    if networks and host in LOOPBACK:
+        raise GrapeError(
+            f"No other machine can reach {host}. With --allow, give --host an address that they can."
+        )
+    cameras = {name: key for name, _, key in (each.partition("=") for each in camera or ())}
+    if not all([*cameras, *cameras.values()]):
+        raise GrapeError("--camera takes NAME=KEY, as in front=observation/image.")
+    if host in ("127.0.0.1", "0.0.0.0"):
+        free_ports([port])  # `grape up` may have it, and a large policy takes minutes to load.
+
+    from grape_policy.drop_in.access import Access
+    from grape_policy.drop_in.app import SERVER_OPTIONS, make_app
+    from grape_policy.drop_in.desk import Desk
+    from grape_policy.drop_in.keys import Keys
+
+    settings = read_settings()
+    log_as_json("drop-in")
+    desk = Desk(settings, policy, Keys(cameras, state or (), prompt), ignore_unnorm_key)
+    access = Access(settings.secret(Secret.ROBOT_TOKEN), networks, settings.hosts)
+    log.info("serving", extra={"policy": desk.pinned.id, "without_token": ["loopback", *map(str, networks)]})
+    run(make_app(desk, access), settings, host, port, **SERVER_OPTIONS)
 
 
 @app.command()

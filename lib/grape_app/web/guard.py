@@ -35,6 +35,12 @@ def _key(token: str, expiry: int) -> str:
     return f"{expiry}.{hmac.digest(token.encode(), f'key {expiry}'.encode(), 'sha256').hex()[:32]}"
 
 
+def host_name(header: str) -> str:
+    """A `Host` header without its port and brackets. Empty if it is malformed."""
+    parts = _HOST.fullmatch(header.lower())
+    return (parts[1] or parts[2]) if parts else ""
+
+
 def _same(given: str, secret: str) -> bool:
     return hmac.compare_digest(given.encode(), secret.encode())
 
@@ -86,8 +92,7 @@ class Guard:
     def _check_site(self, request: HTTPConnection) -> HTTPException | None:
         """A web page can make a browser call loopback, under the page's own name or from its origin."""
         host = request.headers.get("host", "").lower()
-        parts = _HOST.fullmatch(host)
-        if not parts or (parts[1] or parts[2]) not in (*LOOPBACK, *map(str.lower, self.hosts)):
+        if host_name(host) not in (*LOOPBACK, *map(str.lower, self.hosts)):
             return HTTPException(
                 403, f"This service doesn't answer to {host!r}. Add the name to GRAPE_HOSTS."
             )

@@ -12,6 +12,7 @@ from fastapi.security import HTTPBearer
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
+from starlette.types import ASGIApp
 
 from grape_app.credentials import Secret
 from grape_app.processes import exit_with
@@ -76,8 +77,8 @@ def make_service(
     return app
 
 
-def serve(app: FastAPI, settings: Settings, host: str, port: int) -> None:
-    """Until SIGTERM or Ctrl-C. Requests in flight get a moment to finish."""
+def serve(app: ASGIApp, settings: Settings, host: str, port: int, ws: Any = "none", **options: Any) -> None:
+    """Until SIGTERM or Ctrl-C. Requests in flight get a moment to finish. The options are uvicorn's."""
     if settings.supervisor:
         exit_with(settings.supervisor, lambda: os.kill(os.getpid(), signal.SIGTERM))
     log.info("listening", extra={"host": host, "port": port})
@@ -88,7 +89,8 @@ def serve(app: FastAPI, settings: Settings, host: str, port: int) -> None:
         log_config=None,
         access_log=False,
         server_header=False,
-        ws="none",
+        ws=ws,
         timeout_keep_alive=75,  # Longer than clients keep a connection, so none is closed as it is reused.
         timeout_graceful_shutdown=2,
+        **options,
     )
