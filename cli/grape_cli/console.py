@@ -24,7 +24,7 @@ JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON value ins
 TaskOption = Annotated[
     list[str] | None, typer.Option("--task", help="Repeatable. Default: all of the suite's.")
 ]
-SuiteOption = Annotated[str, typer.Option(help="`tabletop`, or your own as module:attribute.")]
+SuiteOption = Annotated[str, typer.Option(help="`tabletop`, one that has joined, or your own as module:attribute.")]
 
 Value = TypeVar("Value")
 

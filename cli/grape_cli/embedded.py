@@ -75,4 +75,8 @@ def embedded(
             for name in names
         ]
         with Supervisor(programs, settings.home / "logs") as supervisor:
-            yield Embedded(urls, supervisor)
+            settings.policy_url_file.write_text(urls["policy"])
+            try:
+                yield Embedded(urls, supervisor)
+            finally:
+                settings.policy_url_file.unlink(missing_ok=True)

@@ -71,7 +71,7 @@ def align(
     policy: Annotated[str | None, typer.Option(help=f"{_POLICY} Default: base.")] = None,
     tasks: TaskOption = None,
     suite: Annotated[
-        str | None, typer.Option(help="`tabletop` (default), or your own as module:attribute.")
+        str | None, typer.Option(help="`tabletop` (default), one that has joined, or module:attribute.")
     ] = None,
     iterations: Annotated[int | None, _setting("iterations", "Rounds of sampling and training.")] = None,
     groups: Annotated[int | None, _setting("groups", "Starts for each task, in each iteration.")] = None,
@@ -129,6 +129,24 @@ def evaluate(
         else:
             result = grape_app.evaluate(policy, against, suite, **settings, progress=Bars())
     emit(result, as_json, views.evaluation)
+
+
+@app.command()
+def preflight(
+    context: typer.Context,
+    policy: Annotated[str, typer.Option(help=_POLICY)] = "base",
+    suite: SuiteOption = "tabletop",
+    tasks: TaskOption = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Check, in a few episodes, that a run could learn something."""
+    import grape_app
+
+    only_here(context)
+    with quiet_stdout():
+        result = grape_app.preflight(policy, suite, tasks=tasks or ())
+    emit(result, as_json, lambda found: views.checks(found["checks"]))
+    raise typer.Exit(0 if result["ok"] else 1)
 
 
 @app.command()
@@ -194,14 +212,9 @@ def doctor(as_json: JsonFlag = False) -> None:
     """Check that this machine can store, simulate, render and run the base policy."""
     from grape_app.doctor import examine
 
-    def show(checks: list[dict[str, Any]]) -> None:
-        table(
-            ["Check", "", "Found"], ((c["name"], "ok" if c["ok"] else "FAILED", c["detail"]) for c in checks)
-        )
-
     with quiet_stdout():
         checks = examine()
-    emit(checks, as_json, show)
+    emit(checks, as_json, views.checks)
     raise typer.Exit(0 if all(check["ok"] for check in checks) else 1)
 
 

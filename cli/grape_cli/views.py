@@ -134,3 +134,8 @@ def scores(listing: list[Json]) -> None:
             for e in ranked
         ),
     )
+
+
+def checks(found: list[dict[str, Any]]) -> None:
+    marks = {True: "ok", False: "FAILED", None: None}
+    table(["Check", "", "Found"], ((each["name"], marks[each["ok"]], each["detail"]) for each in found))

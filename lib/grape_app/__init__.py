@@ -1,6 +1,8 @@
 """GRAPE's Python API: `import grape_app as grape`. See docs/python.md."""
 
 from grape_app.api import agreement, align, evaluate, fit, load, new_objective, resume, score
+from grape_app.exports import export
+from grape_app.preflights import preflight
 from grape_app.progress import Progress
 from grape_vla.errors import GrapeError
 from grape_vla.policies import register_policy
@@ -20,9 +22,11 @@ __all__ = [
     "agreement",
     "align",
     "evaluate",
+    "export",
     "fit",
     "load",
     "new_objective",
+    "preflight",
     "register_policy",
     "resume",
     "score",

@@ -44,6 +44,8 @@ class Done:
 
 
 def title(run: RunRow, step: Step, doing: str | None = None) -> str:
+    if step.kind is Kind.PREFLIGHT:
+        return "Preflight"
     if step.kind is Kind.EVALUATE:
         return "Evaluating" if run.evaluation_only else "Final evaluation"
     usual = {

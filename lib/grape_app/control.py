@@ -87,7 +87,7 @@ def locked(store: Store, session: Session, run_id: str) -> RunRow:
 
 def _restart(session: Session, run: RunRow) -> None:
     if not (run.as_jobs and run.status in UNDER_WAY):
-        find_suite(run.config["suite"])
+        find_suite(run.config["suite"], session)
         check_size(run)
         _check_room(session)
         scheduling.reschedule(session, run)

@@ -8,8 +8,10 @@ from grape_app import runs
 from grape_app.batches import batches_of
 from grape_app.context import title
 from grape_app.episodes import Batch, play
+from grape_app.preflights import passed
 from grape_app.progress import Progress
 from grape_app.reports import iterations
+from grape_app.retrying import retried
 from grape_app.scoring import LocalScorer
 from grape_app.workers import Bench, Workers
 from grape_store.checkpoints import Files
@@ -18,6 +20,7 @@ from grape_store.tables import JobRow, PolicyRow, RunRow, Status
 from grape_store.trajectories import StoredTrajectory
 from grape_vla.errors import Conflict
 from grape_vla.loop import Kind
+from grape_vla.preflight import Check, preflight
 
 
 def advance(store: Store, run_id: str, workers: Workers, progress: Progress) -> None:
@@ -55,6 +58,13 @@ def _set_status(store: Store, run_id: str, status: Status, error: str | None = N
         run.status, run.error = status, error
 
 
+@retried
+def _preflight(bench: Bench, work: tuple[Files, list[str]]) -> list[Check]:
+    policy = bench.policy(work[0])
+    return preflight(policy, policy.action_spec, bench.suite, work[1])
+
+
+@retried
 def _play(bench: Bench, work: tuple[Files, Batch, str]) -> list[StoredTrajectory]:
     return play(bench.policy(work[0]), bench.suite, bench.blobs, *work[1:])
 
@@ -71,7 +81,14 @@ def _do_next_step(store: Store, run_id: str, workers: Workers, progress: Progres
             for each in zip(batches, workers.map(_play, work), strict=True):
                 played.append(each)
                 advance_bar()
-    done = runs.conclude(store, LocalScorer(store.blobs), workers, progress, run, step, played)
+    if step.kind is Kind.PREFLIGHT:
+        with progress.bar(title(run, step), 1):
+            (checks,) = workers.map(
+                _preflight, [(store.get(PolicyRow, run.base_id).files, run.config["tasks"])]
+            )
+        done = passed(checks)
+    else:
+        done = runs.conclude(store, LocalScorer(store.blobs), workers, progress, run, step, played)
     with store.transaction() as session:
         runs.commit(
             session, found(session, RunRow, run_id, lock=True), step, played, done, time.monotonic() - began

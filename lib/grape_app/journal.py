@@ -12,6 +12,7 @@ from grape_store.tables import JobRow, PairRow, RunRow, Status, StepRow
 from grape_vla.loop import Kind
 
 _DOING = {
+    Kind.PREFLIGHT: "doing the preflight",
     Kind.ROLLOUT: "sampling",
     Kind.RANK: "ranking",
     Kind.TRAIN: "training",
@@ -32,6 +33,8 @@ class Line(BaseModel, use_attribute_docstrings=True):
 def _done(run: RunRow, step: StepRow, labelled: int) -> str:
     result = step.result
     match Kind(step.kind):
+        case Kind.PREFLIGHT:
+            return f"Passed the preflight: {result['checks'][-1]['detail']}"
         case Kind.ROLLOUT:
             return f"Sampled {run.config['groups'] * run.config['group_size']:,} attempts at {step.task}"
         case Kind.RANK:

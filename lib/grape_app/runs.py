@@ -50,7 +50,9 @@ def _checked(
 def new_run(config: Config, objective: Objective, suite: Suite, base: PolicyRow) -> RunRow:
     """Checks all that can be checked without simulating."""
     make_plans(objective, suite.keypoints, tasks := tasks_for(objective, suite, config.tasks))
-    return _checked("run", config.model_copy(update={"tasks": tuple(tasks)}), objective, suite, base, base)
+    preflight = suite.joined if config.preflight is None else config.preflight
+    config = config.model_copy(update={"tasks": tuple(tasks), "preflight": preflight})
+    return _checked("run", config, objective, suite, base, base)
 
 
 def new_evaluation(
@@ -85,7 +87,7 @@ def objective_of(store: Store, run: RunRow) -> Objective:
 
 def waiting(run: RunRow, finished: Iterable[StepRow]) -> list[Step]:
     done = {Step(Kind(row.kind), row.iteration, row.task) for row in finished}
-    return next_steps(run.iterations, run.config["tasks"], done)
+    return next_steps(run.iterations, run.config["tasks"], done, bool(run.config.get("preflight")))
 
 
 def conclude(

@@ -8,12 +8,16 @@ from typing import Any
 import numpy as np
 from PIL import Image
 from pydantic import BaseModel
+from sqlalchemy import select
 
 from grape_store.blobs import Blobs
+from grape_store.store import Store
+from grape_store.tables import RunRow, TrajectoryRow, Use
 from grape_store.trajectories import StoredTrajectory, get_trajectory
 from grape_vla.documents import validate
+from grape_vla.errors import NotFound
 from grape_vla.seeds import Purpose, scene_seeds
-from grape_vla.suites.suite import Suite
+from grape_vla.suites.suite import Suite, Task
 from grape_vla.trajectory import IN_DOMAIN, Floats
 
 _PICTURE = 768
@@ -48,6 +52,15 @@ def _spots(shot: tuple[Any, Any, Mapping[str, Any]], points: Floats) -> list[Spo
     return [(x, y) for x, y in ((pixels + 0.5) / image.shape[1::-1]).round(4).tolist()]
 
 
+def _scene(task: Task, instruction: str, image: Any, spots: Mapping[str, Spot]) -> Scene:
+    Image.fromarray(image).save(file := io.BytesIO(), "PNG")
+    return Scene(
+        instruction=instruction,
+        image=f"data:image/png;base64,{base64.b64encode(file.getvalue()).decode()}",
+        keypoints=[Keypoint(name=name, at=spots.get(name)) for name in task.keypoints],
+    )
+
+
 def scene_of(_: Blobs, suite: Suite, task_name: str) -> Scene:
     """One start of the task."""
     task, (seed,) = suite.task(task_name), scene_seeds(Purpose.DEVELOPMENT, 0, 1)
@@ -59,12 +72,21 @@ def scene_of(_: Blobs, suite: Suite, task_name: str) -> Scene:
             shot = render(info["state"], _PICTURE)
             points = np.array([info["keypoints"][name][:3] for name in task.keypoints])
             image, spots = shot[0], dict(zip(task.keypoints, _spots(shot, points), strict=True))
-    Image.fromarray(image).save(file := io.BytesIO(), "PNG")
-    return Scene(
-        instruction=info.get("instruction", task.instruction),
-        image=f"data:image/png;base64,{base64.b64encode(file.getvalue()).decode()}",
-        keypoints=[Keypoint(name=name, at=spots.get(name)) for name in task.keypoints],
+    return _scene(task, info.get("instruction", task.instruction), image, spots)
+
+
+def stored_scene(store: Store, suite: Suite, task_name: str) -> Scene:
+    """From the latest attempt, since looking at a page must never move a robot."""
+    task, runs = (
+        suite.task(task_name),
+        select(RunRow.id).where(RunRow.config["suite"].as_string() == suite.name),
     )
+    attempts = select(TrajectoryRow).filter_by(task=task.name, use=Use.TRAINING)
+    latest = attempts.where(TrajectoryRow.run_id.in_(runs)).order_by(TrajectoryRow.id.desc()).limit(1)
+    for row in store.all(latest):
+        if frames := get_trajectory(store.blobs, row.stored, with_frames=True).frames:
+            return _scene(task, row.instruction, frames[min(frames)][0], {})
+    raise NotFound(f"There will be a picture of {task.name!r} once a run has sampled it.")
 
 
 def overlay_of(blobs: Blobs, suite: Suite, stored: StoredTrajectory) -> Overlay:

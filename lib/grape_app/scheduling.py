@@ -45,7 +45,7 @@ def schedule(session: Session, run: RunRow) -> None:
     phase = select(JobRow.task).filter_by(run_id=run.id, iteration=first.iteration, kind=first.kind)
     begun = set(session.scalars(phase.distinct()))
     for step in (step for step in waiting if step.task not in begun):
-        batches = batches_of(run, step, finished, find_suite(run.config["suite"]))
+        batches = batches_of(run, step, finished, find_suite(run.config["suite"], session))
         for shard, batch in enumerate(batches, 1):
             _add(session, run, step, shard, batch)
         if not batches:

@@ -1,6 +1,7 @@
 """Settings from the environment. They choose the size of the store; no other code does."""
 
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 from urllib.parse import quote, urlsplit
@@ -63,7 +64,7 @@ class Settings(BaseSettings):
     """Names, other than loopback's, by which a service may be reached."""
 
     lease: float = Field(default=30, ge=2, le=3600)
-    """Seconds of silence after which a worker loses its job."""
+    """Seconds of silence after which a worker loses its job, and a client its place."""
     max_loaded: int = Field(default=8, ge=1)
     """Versions that the policy service keeps in memory."""
     supervisor: int | None = None
@@ -102,6 +103,19 @@ class Settings(BaseSettings):
     @property
     def objectives(self) -> Path:
         return self.home / "objectives"
+
+    @property
+    def policy_url_file(self) -> Path:
+        """Written by `grape up`, whose ports may be any."""
+        return self.home / "locks" / "policy-url"
+
+    @property
+    def relay_url(self) -> str:
+        """Where this process reaches the clients that have joined."""
+        if "policy_url" not in self.model_fields_set:
+            with suppress(FileNotFoundError):
+                return self.policy_url_file.read_text()
+        return self.policy_url
 
     @property
     def secrets_folder(self) -> Path:

@@ -88,6 +88,15 @@ class PolicyRow(Row):
     created_at: Mapped[datetime] = mapped_column(default=now)
 
 
+class SuiteRow(Row):
+    """A suite that clients have joined. It stays when they leave."""
+
+    __tablename__ = "suites"
+
+    name: Mapped[str] = mapped_column(primary_key=True)
+    declaration: Mapped[Json]
+
+
 class RunRow(Row):
     """An evaluation is a run with no iterations, whose head is measured against its base."""
 

@@ -6,6 +6,7 @@ from enum import StrEnum
 
 
 class Kind(StrEnum):
+    PREFLIGHT = "preflight"
     ROLLOUT = "rollout"
     RANK = "rank"
     TRAIN = "train"
@@ -17,12 +18,16 @@ class Kind(StrEnum):
 class Step:
     kind: Kind
     iteration: int
-    """Counted from 1. The final evaluation belongs to the last, or to 0 if there are none."""
+    """From 1; the preflight's is 0. The final evaluation belongs to the last, or to 0 if there are none."""
     task: str = ""
 
 
-def next_steps(iterations: int, tasks: Sequence[str], done: Collection[Step]) -> list[Step]:
+def next_steps(
+    iterations: int, tasks: Sequence[str], done: Collection[Step], preflight: bool = False
+) -> list[Step]:
     """The steps that can run now, in any order. None when the run is complete."""
+    if preflight and (first := Step(Kind.PREFLIGHT, 0)) not in done:
+        return [first]
     for iteration in range(1, iterations + 1):
         for phase in (
             [Step(Kind.ROLLOUT, iteration, task) for task in tasks],

@@ -48,8 +48,11 @@ export const usePolicies = () =>
     },
   });
 
+/** A chunk is played one action at a time, so its length doesn't matter. */
+const meaning = (spec: Suite["action_spec"]) => JSON.stringify({ ...spec, chunk: 1 });
+
 export const fits = (policy: Policy, suite: Suite) =>
-  !policy.action_spec || JSON.stringify(policy.action_spec) === JSON.stringify(suite.action_spec);
+  !policy.action_spec || meaning(policy.action_spec) === meaning(suite.action_spec);
 
 export const useTracks = (id: number) =>
   api.useQuery("get", "/api/trajectories/{trajectory_id}/tracks", ofTrajectory(id), FIXED);

@@ -12,7 +12,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from grape_app.web.errors import problem
 
 _SECONDS = Histogram("grape_request_seconds", "Time to a reply's first byte.", ["method", "route", "status"])
-_QUIET = ("/health", "/metrics", "/v1/actions")  # Too frequent to log, unless they fail.
+# Too frequent to log, unless they fail.
+_QUIET = ("/health", "/metrics", "/v1/actions", "/turn", "/beat", "/orders", "/bookings", "/{booking}")
 _METHODS = ("GET", "HEAD", "POST", "PUT", "DELETE")
 
 log = logging.getLogger("grape")

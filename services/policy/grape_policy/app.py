@@ -15,7 +15,7 @@ from grape_app.web.policy import ActReply, ActRequest, Checked, Checkpoint, Mess
 from grape_app.web.routing import BinaryRoute
 from grape_app.web.service import make_service, router
 from grape_app.workers import default_count
-from grape_policy import inference
+from grape_policy import inference, simulators
 from grape_policy.batcher import Batcher
 from grape_policy.versions import Version, Versions
 from grape_store.store import found
@@ -23,7 +23,11 @@ from grape_store.tables import EpisodeRow
 from grape_vla.policies.policy import is_thread_safe
 from grape_vla.trajectory import ActionSpec
 
-_RULES = Rules(max_body=256 << 20, for_robots=("/v1/actions", "/v1/episodes"))
+_RULES = Rules(
+    max_body=256 << 20,
+    larger=simulators.LIMITS,
+    for_robots=("/v1/actions", "/v1/episodes", simulators.FOR_CLIENTS),
+)
 
 
 class LogProbRequest(Query):
@@ -108,4 +112,5 @@ def make_app(settings: Settings) -> FastAPI:
     # Healthy without the store, as it still serves what is loaded.
     app = make_service("policy", settings, _RULES, lambda: None)
     app.include_router(routes)
+    app.include_router(simulators.routes_for(store, settings.lease))
     return app

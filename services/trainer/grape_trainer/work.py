@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cached_property, partial
 from typing import Any
 
@@ -10,6 +10,7 @@ from sqlalchemy import select
 
 from grape_app import runs, scheduling
 from grape_app.episodes import play
+from grape_app.preflights import passed
 from grape_app.progress import SILENT
 from grape_app.settings import read_settings
 from grape_app.suites import find_suite
@@ -18,9 +19,12 @@ from grape_app.web.peers import Peers, connect
 from grape_app.web.policy import RemoteActor
 from grape_app.workers import Bench, Item, Result, default_count
 from grape_store.jobs import Lease, LeaseLost
-from grape_store.tables import JobRow, RunRow
+from grape_store.tables import JobRow, PolicyRow, RunRow
 from grape_trainer.outcomes import Outcome
 from grape_vla.errors import Broken, Busy, GrapeError, Unavailable, with_full_disk_named
+from grape_vla.loop import Kind
+from grape_vla.preflight import preflight
+from grape_vla.trajectory import ActionSpec
 
 _MAX_MESSAGE = 2000
 
@@ -73,6 +77,11 @@ class Work:
             batch = scheduling.BATCH.validate_python(work)
             actor = RemoteActor(self._peers.policy, batch.policy_id, suite.action_spec)
             scheduling.commit_shard(store, lease, play(actor, suite, store.blobs, batch, run.id))
+        elif job.kind == Kind.PREFLIGHT:
+            actor = RemoteActor(self._peers.policy, run.base_id, suite.action_spec)
+            spec = store.get(PolicyRow, run.base_id).action_spec or asdict(suite.action_spec)
+            checks = preflight(actor, ActionSpec(**spec), suite, run.config["tasks"])
+            scheduling.commit_step(store, lease, [], passed(checks))
         else:
             played, threads = scheduling.played_for(store, job), _Threads(Bench(suite, store.blobs))
             done = runs.conclude(

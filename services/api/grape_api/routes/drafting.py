@@ -1,5 +1,6 @@
 """What an editor of objectives needs. Nothing here is stored."""
 
+import asyncio
 from typing import Annotated
 
 from fastapi import Depends, Request
@@ -89,9 +90,12 @@ def check_expression(written: Written) -> Checked:
 
 
 @routes.get("/suites/{suite}/scene")
-async def get_scene(studio: Filming, suite: str, task: str) -> scenes.Scene:
+async def get_scene(platform: Platform, studio: Filming, suite: str, task: str) -> scenes.Scene:
     """A picture of one start, and where its keypoints are."""
-    return await studio.draw(scenes.scene_of, suite, find_suite(suite).task(task).name)
+    found = await asyncio.to_thread(find_suite, suite)
+    if found.joined:
+        return await asyncio.to_thread(scenes.stored_scene, platform.store, found, task)
+    return await studio.draw(scenes.scene_of, suite, found.task(task).name)
 
 
 @routes.post("/runs/{run_id}/preview")

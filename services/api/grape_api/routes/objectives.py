@@ -11,7 +11,7 @@ from grape_api.parameters import Page, Paging, Platform
 from grape_app import objectives
 from grape_app.policies import find_policy
 from grape_app.reports import timestamp
-from grape_app.suites import find_suite, registered_suites
+from grape_app.suites import all_suites, find_suite, forget
 from grape_app.web.scorer import Plans, WriteRequest
 from grape_app.web.service import router
 from grape_vla.documents import Document
@@ -61,6 +61,7 @@ class Suite(BaseModel):
     keypoints: dict[str, tuple[str, ...]]
     splits: tuple[str, ...]
     action_spec: ActionSpec
+    joined: bool
 
 
 def _version(objective: Objective) -> Version:
@@ -77,11 +78,17 @@ def _plans(platform: Platform, objective: Objective, suite: str, tasks: Sequence
 
 
 @routes.get("/suites")
-def list_suites(window: Paging) -> Page[Suite]:
+def list_suites(platform: Platform, window: Paging) -> Page[Suite]:
     """`keypoints` has an entry for each task."""
     return window.of(
-        [Suite.model_validate(each, from_attributes=True) for each in registered_suites().values()]
+        [Suite.model_validate(each, from_attributes=True) for each in all_suites(platform.store)]
     )
+
+
+@routes.delete("/suites/{suite}", status_code=204)
+def forget_suite(platform: Platform, suite: str) -> None:
+    """Drops a joined suite, until a client declares it again. Its runs stay."""
+    forget(platform.store, suite)
 
 
 @routes.get("/objectives")
