@@ -1,7 +1,6 @@
 """GRAPE's Python API: `import grape_app as grape`. See docs/python.md."""
 
 from grape_app.api import agreement, align, evaluate, fit, load, new_objective, resume, score
-from grape_app.exports import export
 from grape_app.preflights import preflight
 from grape_app.progress import Progress
 from grape_vla.errors import GrapeError
@@ -22,7 +21,6 @@ __all__ = [
     "agreement",
     "align",
     "evaluate",
-    "export",
     "fit",
     "load",
     "new_objective",
