@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import signal
 import threading
 import time
 from contextlib import ExitStack, closing, suppress
@@ -93,7 +94,7 @@ def join(
     reconnect: float = 60,
     until: threading.Event | None = None,
 ) -> None:
-    """Declares the suite, then takes starts and actions until Ctrl-C, or until `until` is set.
+    """Declares the suite, then takes starts and actions until Ctrl-C or SIGTERM, or until `until` is set.
 
     `url` and `token` default to $GRAPE_POLICY_URL and $GRAPE_ROBOT_TOKEN. A lost connection ends the episode.
     The client then tries for `reconnect` seconds to join again, for new starts, and raises if it can't.
@@ -103,6 +104,9 @@ def join(
     with ExitStack() as ending, suppress(KeyboardInterrupt):
         session = _Session(suite, limits, ending.enter_context(closing(Connection(url, token))))
         # The last runs first, and each runs whatever the others raise.
+        if threading.current_thread() is threading.main_thread() and not signal.getsignal(signal.SIGTERM):
+            signal.signal(signal.SIGTERM, signal.default_int_handler)  # By default it would skip `stop`.
+            ending.callback(signal.signal, signal.SIGTERM, signal.SIG_DFL)
         ending.callback(session.stage.close)
         ending.callback(lambda: session.leave(cause))
         ending.callback(over.set)

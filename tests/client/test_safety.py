@@ -1,6 +1,7 @@
 """The client against a scripted service, which misbehaves as the real one won't."""
 
 import json
+import signal
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -129,9 +130,19 @@ def test_the_robot_stops_without_waiting_for_a_late_action(service):
 
 
 def test_after_a_lost_connection_only_a_reset_moves_it_again(service):
-    script = RESET, DROP, DROP, step(2, [1, 0]), RESET | {"number": 3}, step(4, [0, 1])
+    script = RESET, DROP, DROP, step(2, [1, 0]), dict(RESET, number=3), step(4, [0, 1])
     assert play(service, *script) == ["reset 7", "stop", "reset 7", [0, 1], "stop"]
     assert refusals(service) == [{"cause": "its connection was lost"}]
+
+
+def test_a_client_that_is_terminated_stops_the_robot_first(service):
+    service.arm.step = lambda action: signal.raise_signal(signal.SIGTERM)
+    before = signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    try:
+        assert play(service, RESET, step(2, [1, 0])) == ["reset 7", "stop"]
+    finally:
+        assert signal.signal(signal.SIGTERM, before) == signal.SIG_DFL
+    assert service.heard["leave"] == [{"id": "one", "cause": "it was stopped"}]
 
 
 def test_it_gives_up_on_a_connection_that_stays_lost(service):
@@ -146,7 +157,7 @@ def test_it_gives_up_on_a_connection_that_stays_lost(service):
         (SEEN, {"success": None}, "would pass for a failure"),
         (SEEN, {"success": False, "keypoints": {}}, "has no 'hand'"),
         (SEEN, {"success": False, "keypoints": {"hand": [np.nan] * 3}}, "finite numbers"),
-        (SEEN | {"images": {"top": np.zeros((2, 2))}}, Arm().reset(0)[1], "'top' gave float64"),
+        (dict(SEEN, images={"top": np.zeros((2, 2))}), Arm().reset(0)[1], "'top' gave float64"),
     ],
 )
 def test_a_report_that_cant_be_read_stops_it_and_tells_the_service(service, seen, info, cause):
