@@ -11,6 +11,7 @@ from grape_app.credentials import Secret
 from grape_vla.policies import BASE
 
 SERVICES = {"api": "/api", "policy": "", "scorer": "", "trainer-1": ""}
+FOR_ROBOTS = ("/v1/actions", "/v1/episodes", "/v1/simulators")
 
 
 def routes(platform, service):
@@ -30,9 +31,7 @@ def test_every_route_but_health_needs_the_token_and_robots_only_act_and_report(p
         if path.endswith("/health"):
             assert statuses == [200] * 3
         else:
-            assert statuses == [401, 401, 422 if path.startswith(("/v1/actions", "/v1/episodes")) else 403], (
-                path
-            )
+            assert statuses == [401, 401, 422 if path.startswith(FOR_ROBOTS) else 403], path
 
 
 @pytest.mark.parametrize("service", SERVICES)
