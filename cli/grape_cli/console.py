@@ -24,7 +24,9 @@ JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON value ins
 TaskOption = Annotated[
     list[str] | None, typer.Option("--task", help="Repeatable. Default: all of the suite's.")
 ]
-SuiteOption = Annotated[str, typer.Option(help="`tabletop`, one that has joined, or your own as module:attribute.")]
+SuiteOption = Annotated[
+    str, typer.Option(help="`tabletop`, one that has joined, or your own as module:attribute.")
+]
 
 Value = TypeVar("Value")
 
@@ -74,3 +76,7 @@ def table(headers: Iterable[str], rows: Iterable[Iterable[Any]], title: str | No
         grid.add_row(*("–" if cell is None else str(cell) for cell in row))
     # A pipe has no width to fit.
     Console(markup=False, emoji=False, highlight=False, width=None if out.is_terminal else 200).print(grid)
+
+
+def given(**options: Any) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}

@@ -8,18 +8,18 @@ from typing import Annotated, Any
 
 import typer
 
-from grape_cli import objectives, platform, policies, records, sight, views
+from grape_cli import objectives, platform, policies, records, sight, teaching, views
 from grape_cli.console import (
     JsonFlag,
     SuiteOption,
     TaskOption,
     emit,
     err,
+    given,
     only_here,
     quiet_stdout,
     remote,
     say,
-    table,
 )
 from grape_vla.config import Config
 from grape_vla.documents import read_yaml, validate
@@ -30,9 +30,10 @@ app.add_typer(objectives.app, name="objectives")
 app.add_typer(policies.app, name="policies")
 app.add_typer(records.app)
 app.add_typer(sight.app)
+app.add_typer(teaching.app)
 app.add_typer(platform.app)
 
-_POLICY = "`base`, a policy's or a run's id, an alias, or a checkpoint's folder."
+_POLICY = "`base`, a policy's or a run's id, an alias, a checkpoint's folder, or a model on the Hub."
 _OBJECTIVE = "A name from `grape objectives list`, or a YAML file."
 
 
@@ -60,10 +61,6 @@ def _setting(name: str, description: str) -> Any:
     return typer.Option(help=f"{description} Default: {Config.model_fields[name].default}.")
 
 
-def _given(**options: Any) -> dict[str, Any]:
-    return {name: value for name, value in options.items() if value is not None}
-
-
 @app.command()
 def align(
     context: typer.Context,
@@ -87,8 +84,8 @@ def align(
     import grape_app
     from grape_cli.bars import Bars
 
-    settings = _given(objective=objective, policy=policy, tasks=tasks, suite=suite, method=method, seed=seed)
-    settings |= _given(iterations=iterations, groups=groups, group_size=group_size, episodes=episodes)
+    settings = given(objective=objective, policy=policy, tasks=tasks, suite=suite, method=method, seed=seed)
+    settings |= given(iterations=iterations, groups=groups, group_size=group_size, episodes=episodes)
     if resume is not None and (settings or config):
         raise GrapeError("A resumed run keeps its settings. To go on with others, use --policy RUN.")
     if config:
@@ -169,42 +166,6 @@ def score(
     else:
         listing = sight.score_from_pixels(context, run, objective, keypoints, tracks, iteration)
     emit(listing, as_json, views.scores)
-
-
-@app.command()
-def sft(
-    context: typer.Context,
-    demonstrations: Annotated[int | None, typer.Option(help="For each task.")] = None,
-    steps: Annotated[int | None, typer.Option(help="Batches of imitation.")] = None,
-    episodes: Annotated[int | None, typer.Option(help="Development episodes for each checkpoint.")] = None,
-    vision: Annotated[
-        str | None, typer.Option(help="Reuse this policy's vision, and skip pretraining.")
-    ] = None,
-    frames: Annotated[
-        int | None, typer.Option(help="Frames for pretraining; each takes 27 KB of memory.")
-    ] = None,
-    vision_steps: Annotated[int | None, typer.Option(help="Batches of pretraining.")] = None,
-    seed: Annotated[int | None, typer.Option(help="Picks the data and the initial weights.")] = None,
-    as_json: JsonFlag = False,
-) -> None:
-    """Train the built-in policy from nothing. The defaults are the recipe of `base`."""
-    from grape_app.settings import open_store, read_settings
-    from grape_app.sft import Recipe, sft
-    from grape_cli.bars import Bars
-
-    def show(result: dict[str, Any]) -> None:
-        points = result["checkpoints"]
-        rows = ((p["step"], f"{p['loss']:.2f}", views.percent(p["metrics"]["success_rate"])) for p in points)
-        table(["Step", "SFT loss", "Success"], rows)
-        say(f"Kept step {result['step']} as {result['policy']}")
-
-    only_here(context)
-    settings = _given(demonstrations=demonstrations, steps=steps, episodes=episodes, seed=seed)
-    settings |= _given(vision=vision, frames=frames, vision_steps=vision_steps)
-    recipe = validate(Recipe, settings, "The recipe")
-    with quiet_stdout():
-        result = sft(open_store(), recipe, read_settings().workers, Bars())
-    emit(result, as_json, show)
 
 
 @app.command()

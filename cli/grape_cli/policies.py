@@ -1,16 +1,25 @@
 """`grape policies`."""
 
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Annotated, Any
 
 import typer
 
 from grape_cli import views
-from grape_cli.console import JsonFlag, emit, remote, say, table
+from grape_cli.console import JsonFlag, emit, given, quiet_stdout, remote, say, table
+from grape_vla.documents import validate
+from grape_vla.errors import GrapeError
+from grape_vla.policies import MANIFEST
+from grape_vla.policies.vla.manifest import Convention, Precision
 
 app = typer.Typer(help="List, add, copy out, deploy and roll back policy versions.")
 
 _Alias = Annotated[str, typer.Option(help="The name that robots ask for.")]
+
+
+def _large(description: str) -> Any:
+    return typer.Option(help=description, rich_help_panel="For OpenVLA and merged exports")
 
 
 def _show_alias(moved: dict[str, Any]) -> None:
@@ -40,13 +49,39 @@ def _list(context: typer.Context, as_json: JsonFlag = False) -> None:
 
 
 @app.command()
-def add(context: typer.Context, folder: Path, as_json: JsonFlag = False) -> None:
-    """Register a checkpoint's folder as a version."""
+def add(
+    context: typer.Context,
+    model: Annotated[str, typer.Argument(help="A checkpoint's folder, or an OpenVLA's id on the Hub.")],
+    unnorm_key: Annotated[str | None, _large("The dataset whose actions it gives.")] = None,
+    convention: Annotated[Convention | None, _large("By default, what the key's name implies.")] = None,
+    crop: Annotated[bool | None, _large("Keep the central 90% of each image. Default: for LIBERO.")] = None,
+    suite: Annotated[str | None, _large("Its actions are this suite's.")] = None,
+    camera: Annotated[str | None, _large("The one that it looks through, if there are several.")] = None,
+    precision: Annotated[Precision | None, _large("Default: auto.")] = None,
+    rank: Annotated[int | None, _large("Of the adapters that are trained on it. Default: 32.")] = None,
+    revision: Annotated[str | None, _large("A branch, tag or commit on the Hub.")] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Register a checkpoint as a version."""
     from grape_app.policies import resolve_policy
     from grape_app.settings import open_store
+    from grape_app.suites import resolve_suite
+    from grape_vla.policies.vla.describing import Choices, describe
 
-    served = remote(context)
-    policy_id = served.upload(folder)["id"] if served else resolve_policy(open_store(), folder).id
+    served, folder = remote(context), Path(model).expanduser()
+    choices = given(unnorm_key=unnorm_key, convention=convention, crop=crop, camera=camera)
+    choices |= given(precision=precision, rank=rank, revision=revision)
+    with TemporaryDirectory() as name, quiet_stdout():
+        if not (
+            folder / MANIFEST
+        ).exists():  # Only this small file is stored: the weights stay where they are.
+            spec = None
+            if suite:
+                spec = served.action_spec(suite) if served else resolve_suite(suite).action_spec
+            describe(model, validate(Choices, choices, "The options"), spec).save(folder := Path(name))
+        elif choices or suite:
+            raise GrapeError(f"{folder} has a {MANIFEST}, which settles all that these options would.")
+        policy_id = served.upload(folder)["id"] if served else resolve_policy(open_store(), folder).id
     emit({"policy": policy_id}, as_json, lambda _: say(policy_id))
 
 

@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
-from tempfile import TemporaryFile
+from tempfile import TemporaryDirectory, TemporaryFile
 from typing import Any
 from urllib.parse import quote, urlsplit
 from zipfile import ZipFile
@@ -17,9 +17,12 @@ from grape_app.settings import read_settings
 from grape_app.web.client import LOOPBACK, Client
 from grape_cli.bars import Bars
 from grape_store.tables import UNDER_WAY, Json
-from grape_vla.errors import GrapeError, NotFound, Unavailable
+from grape_vla.errors import GrapeError, NotFound, Unavailable, unknown
 from grape_vla.objectives import load_objective
-from grape_vla.policies import read_manifest
+from grape_vla.policies import MANIFEST, read_manifest
+from grape_vla.policies.vla.bases import HUB_ID
+from grape_vla.policies.vla.describing import describe
+from grape_vla.trajectory import ActionSpec
 
 _PAGE = 200
 _RECONNECT_FOR = 600  # Seconds.
@@ -121,12 +124,21 @@ class Remote:
 
     def policy(self, reference: str) -> str:
         """A folder of this machine is uploaded, unless the platform has that name."""
-        if Path(reference).expanduser().is_dir():
+        if (folder := Path(reference).expanduser()).is_dir() or HUB_ID.fullmatch(reference):
             try:
                 self.get("policies", reference)
             except NotFound:
-                return str(self.upload(Path(reference).expanduser())["id"])
+                with TemporaryDirectory() as name:
+                    if not (folder / MANIFEST).exists():
+                        describe(reference).save(folder := Path(name))
+                    return str(self.upload(folder)["id"])
         return reference
+
+    def action_spec(self, suite: str) -> ActionSpec:
+        specs = {each["name"]: each["action_spec"] for each in self.all("suites")}
+        if suite not in specs:
+            raise NotFound(unknown("suite", suite, specs))
+        return ActionSpec(**specs[suite])
 
     def align(self, objective: str = "completion", policy: str = "base", **settings: Any) -> Json:
         body = settings | {"objective": self.objective(objective), "policy": self.policy(policy)}

@@ -1,6 +1,7 @@
 """GRAPE's Python API: `import grape_app as grape`. See docs/python.md."""
 
 from grape_app.api import agreement, align, evaluate, fit, load, new_objective, resume, score
+from grape_app.exports import export
 from grape_app.preflights import preflight
 from grape_app.progress import Progress
 from grape_vla.errors import GrapeError
@@ -21,6 +22,7 @@ __all__ = [
     "agreement",
     "align",
     "evaluate",
+    "export",
     "fit",
     "load",
     "new_objective",

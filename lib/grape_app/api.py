@@ -14,7 +14,7 @@ from grape_app.settings import open_store, read_settings
 from grape_app.suites import resolve_suite
 from grape_app.workers import Workers
 from grape_store.blobs import write_whole
-from grape_store.checkpoints import get_policy
+from grape_store.checkpoints import get_policy, is_heavy
 from grape_store.store import Store
 from grape_store.tables import Json, PolicyRow, RunRow
 from grape_vla.config import Config
@@ -46,7 +46,9 @@ def _policy(store: Store, policy: PolicyReference, suite: Suite) -> PolicyRow:
     return adopt_policy(store, policy, suite)
 
 
-def _workers(store: Store, suite: str | Suite) -> Workers:
+def _workers(store: Store, suite: str | Suite, policies: Sequence[PolicyRow]) -> Workers:
+    if any(is_heavy(store.blobs, row.files) for row in policies):  # Each process would load the model.
+        return Workers(_suite(suite), store.blobs, 1)
     # A suite given as an object may hold what no other process can use, such as a connection to a simulator.
     count = read_settings().workers or (1 if isinstance(suite, Suite) else None)
     return Workers(_suite(suite), store.blobs, count)
@@ -87,7 +89,7 @@ def resume(run: str, suite: Suite | None = None, *, progress: Progress = SILENT)
 
 
 def _finish(store: Store, run: RunRow, suite: str | Suite, progress: Progress) -> Json:
-    with _workers(store, suite) as workers:
+    with _workers(store, suite, [store.get(PolicyRow, run.base_id)]) as workers:
         inline.advance(store, run.id, workers, progress)
     run = store.get(RunRow, run.id)
     if not (path := reports.video_path(store, run.id)).exists():
@@ -117,7 +119,7 @@ def evaluate(
         [task.name for task in tested.select(tasks)], episodes, Purpose.EVALUATION, seed, split
     )
     rows = [_policy(store, each, tested) for each in (policy, against) if each is not None]
-    with _workers(store, suite) as workers:
+    with _workers(store, suite, rows) as workers:
         sides = measure(workers, [row.files for row in rows], starts, progress, "Evaluating")
     return {"policy": rows[0].id, "split": split} | (metrics(*sides) if against is None else compare(*sides))
 

@@ -7,6 +7,7 @@ from sqlalchemy import delete, select, union
 from sqlalchemy.orm import Session
 
 from grape_app import control, reports
+from grape_app.train_step import forget_bookmarks
 from grape_store.blobs import Listed, owner_of
 from grape_store.store import Store, checkpoint_blobs, named_blobs
 from grape_store.tables import (
@@ -64,6 +65,7 @@ def delete_run(store: Store, run_id: str) -> Json:
         named = checkpoint_blobs(session)
     for video in (reports.video_path(store, run_id), *reports.video_cache(store).glob(f"{run_id}.*")):
         video.unlink(missing_ok=True)
+    forget_bookmarks(store, run_id)
     return {"kept_policies": kept} | _remove(
         store, (b for b in store.blobs.list(run_id) if b.key not in named)
     )

@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import asdict
 from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 
@@ -15,9 +16,13 @@ from grape_store.blobs import key_of
 from grape_store.checkpoints import Files, get_policy, put_folder, put_policy, unpack
 from grape_store.store import Store, ensure
 from grape_store.tables import Json, PolicyRow, RunRow
+from grape_vla.documents import validate
 from grape_vla.errors import GrapeError, NotFound
-from grape_vla.policies import BASE, load_policy, read_manifest
+from grape_vla.policies import BASE, MANIFEST, load_policy, read_manifest
 from grape_vla.policies.policy import Observations, Policy
+from grape_vla.policies.vla.bases import HUB_ID, find_base
+from grape_vla.policies.vla.describing import describe
+from grape_vla.policies.vla.manifest import Manifest
 from grape_vla.rollout import Attempt, roll_out
 from grape_vla.seeds import Purpose, scene_seeds
 from grape_vla.suites.suite import Suite
@@ -40,6 +45,17 @@ def add_version(
 
 def add_policy(store: Store, policy: Policy, origin: str, evaluation: Json | None = None) -> PolicyRow:
     return add_version(store, put_policy(store.blobs, policy), policy.action_spec, origin, evaluation)
+
+
+def add_large(store: Store, manifest: Manifest) -> PolicyRow:
+    """Its weights stay where they are, and aren't loaded."""
+    find_base(manifest.base)
+    with TemporaryDirectory() as name:
+        manifest.save(Path(name))
+        files = put_folder(store.blobs, Path(name))
+    return add_version(
+        store, files, manifest.behaviour.action_spec, "hub" if manifest.base.revision else "folder"
+    )
 
 
 def adopt_policy(store: Store, policy: Policy, suite: Suite) -> PolicyRow:
@@ -82,15 +98,21 @@ def find_policy(store: Store, reference: str) -> PolicyRow:
 
 
 def resolve_policy(store: Store, reference: str | Path) -> PolicyRow:
-    """As `find_policy`, or a checkpoint's folder. Never for what a request names."""
+    """As `find_policy`, or a checkpoint's folder, or a large model's id on the Hub. Never for a request."""
     if isinstance(reference, str):
         with suppress(NotFound):
             return find_policy(store, reference)
-    if reference and (folder := Path(reference).expanduser()).is_dir():
+    folder = Path(reference).expanduser()
+    if reference and (folder / MANIFEST).exists():
+        content = read_manifest(folder)
+        if content["kind"] == "vla" and not (manifest := validate(Manifest, content, MANIFEST)).adapted:
+            return add_large(store, manifest)
         return add_policy(store, load_policy(folder), "folder")
+    if (reference and folder.is_dir()) or (isinstance(reference, str) and HUB_ID.fullmatch(reference)):
+        return add_large(store, describe(str(reference)))
     raise NotFound(
         f"Unknown policy {str(reference)!r}. Give `base`, an id from `grape policies` or `grape runs`, "
-        "an alias, or a checkpoint's folder."
+        "an alias, a checkpoint's folder, or a model's id on the Hub."
     )
 
 

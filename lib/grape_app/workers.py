@@ -1,10 +1,9 @@
-"""Spreads episodes and image encoding over processes. Threads can't: most of a step holds the GIL."""
+"""Spreads episodes over processes. Threads can't: most of a step holds the GIL."""
 
+import gc
 import os
 import signal
-import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, nullcontext
 from functools import lru_cache, partial
 from typing import Protocol, Self, TypeVar
 
@@ -15,7 +14,7 @@ from grape_store.blobs import Blobs
 from grape_store.checkpoints import Files, get_policy
 from grape_vla.errors import GrapeError
 from grape_vla.policies import LOADERS, Loader
-from grape_vla.policies.policy import Policy, is_thread_safe
+from grape_vla.policies.policy import Policy
 from grape_vla.suites.suite import Suite
 
 Item = TypeVar("Item")
@@ -34,7 +33,6 @@ class Bench:
     def __init__(self, suite: Suite, blobs: Blobs) -> None:
         self.suite, self.blobs = suite, blobs
         self._cached = lru_cache(maxsize=3)(lambda files: get_policy(blobs, dict(files)))
-        self._turns = threading.Lock()
 
     def policy(self, files: Files) -> Policy:
         """Shared, so never to be trained."""
@@ -42,14 +40,17 @@ class Bench:
         policy.action_spec.check_is(self.suite.action_spec)
         return policy
 
-    def turn(self, policy: Policy) -> AbstractContextManager[object]:
-        """To be held around a call of it, where threads share this bench."""
-        return nullcontext() if is_thread_safe(policy) else self._turns
+    def release(self) -> None:
+        import torch
+
+        self._cached.cache_clear()
+        gc.collect()
+        torch.cuda.empty_cache()
 
 
 class Pool(Protocol):
-    def map(self, function: Callable[[Bench, Item], Result], items: Sequence[Item]) -> Iterator[Result]:
-        """Results in the order of `items`."""
+    def release(self) -> None:
+        """Unloads this process's policies, to leave their memory to other processes."""
 
 
 _bench: Bench
@@ -92,6 +93,9 @@ class Workers:
                 yield futures.pop(0).result()
         except loky.BrokenProcessPool as error:
             raise GrapeError(f"A worker died. If memory ran out, set GRAPE_WORKERS=1. {error}") from error
+
+    def release(self) -> None:
+        self.bench.release()
 
     def __enter__(self) -> Self:
         return self

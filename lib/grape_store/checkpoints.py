@@ -1,13 +1,16 @@
 """A checkpoint folder as blobs."""
 
+import json
 from collections.abc import Mapping
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from grape_store.blobs import Blobs
+from grape_vla.documents import validate
 from grape_vla.errors import GrapeError
-from grape_vla.policies import load_policy
+from grape_vla.policies import MANIFEST, load_policy
 from grape_vla.policies.policy import Policy
+from grape_vla.policies.vla.manifest import Manifest
 
 Files = Mapping[str, str]
 """Blob keys, by each file's path within the folder."""
@@ -40,3 +43,14 @@ def get_policy(blobs: Blobs, files: Files) -> Policy:
     with TemporaryDirectory() as name:
         unpack(blobs, files, Path(name))
         return load_policy(Path(name))
+
+
+def large_manifest(blobs: Blobs, files: Files) -> Manifest | None:
+    """None for a policy of any other kind."""
+    content = json.loads(blobs.get(files[MANIFEST]))
+    return validate(Manifest, content, MANIFEST) if content["kind"] == "vla" else None
+
+
+def is_heavy(blobs: Blobs, files: Files) -> bool:
+    manifest = large_manifest(blobs, files)
+    return manifest is not None and manifest.base.heavy

@@ -14,11 +14,20 @@ class Training(Document):
     """β of the implicit reward."""
     anchor: float = Field(0.7, ge=0)
     """The weight of the SFT loss on each group's best wins. Without it, TPO is erratic."""
-    learning_rate: float = Field(8e-4, gt=0, le=1)
+    learning_rate: float | None = Field(None, gt=0, le=1)
+    """By default the policy's own: 0.0008 for the built-in one."""
     batch_groups: int = Field(12, ge=1)
     max_batches: int = Field(96, ge=1, le=1_000_000)
     max_kl: float = Field(0.6, gt=0)
     """Training stops here, in nats a step from the iteration's starting policy."""
+    steps_at_once: int | None = Field(None, ge=1, le=1_000_000)
+    """Decisions in one pass. It sets the memory, not the update. By default the policy's own."""
+    gradient_checkpointing: bool | None = None
+    """By default, on for a base of over 1 GB."""
+    feature_cache_gb: float = Field(4, ge=0, le=4096)
+    """Frozen vision features that each process keeps. The rest are computed again when needed."""
+    processes: int | None = Field(None, ge=1, le=64)
+    """By default, one for each GPU for a base of over 1 GB, and otherwise one."""
 
 
 class Gate(Document):

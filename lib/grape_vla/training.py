@@ -10,26 +10,13 @@ from torch import Tensor
 
 from grape_vla.config import Training
 from grape_vla.errors import GrapeError
-from grape_vla.policies.policy import Policy
-from grape_vla.tpo import implicit_rewards, kl_from_reference, sft_loss, tpo_loss
+from grape_vla.gradients import Crew, Group, Measured, Passes, measure
+from grape_vla.policies.policy import Advice, Policy
+from grape_vla.resuming import Bookmark
 
-MAX_MISMATCH = 0.01  # Mean nats a step between rollout and training; rounding is a thousand times less.
 _CHECK_EVERY = 8  # Batches between measurements of the KL.
-_KL_GROUPS = 48
+_KL_BATCHES = 4  # Batches' worth of groups that it is measured on.
 _WARM_UP = 12  # Batches.
-
-
-@dataclass(frozen=True)
-class Group:
-    """A group's trajectories, with their steps laid end to end."""
-
-    encoded: Tensor
-    sampled: Tensor
-    log_probs: Tensor
-    """As recorded at rollout."""
-    lengths: Tensor
-    pairs: Sequence[tuple[int, int]]
-    anchors: Sequence[int]
 
 
 @dataclass(frozen=True)
@@ -44,40 +31,19 @@ class Update:
     batches: int
 
 
-@dataclass(frozen=True)
-class _Measured:
-    preference: Tensor
-    anchor: Tensor
-    margins: Tensor
-    kl: Tensor
-
-
-def _measure(policy: Policy, batch: Sequence[tuple[Group, Tensor]], beta: float) -> _Measured:
-    """Each trajectory is computed once, however many pairs it is in."""
-    groups = [group for group, _ in batch]
-    lengths = torch.cat([group.lengths for group in groups])
-    reference = torch.cat([reference for _, reference in batch])
-    log_probs = policy.log_likelihood(
-        torch.cat([group.encoded for group in groups]), torch.cat([group.sampled for group in groups])
-    )
-    offsets = np.cumsum([0, *(len(group.lengths) for group in groups[:-1])])
-    placed = list(zip(groups, offsets.tolist(), strict=True))
-    pairs = torch.tensor([(at + a, at + b) for group, at in placed for a, b in group.pairs])
-    anchored = torch.zeros(len(lengths), dtype=torch.bool)
-    anchored[[at + index for group, at in placed for index in group.anchors]] = True
-    chosen, rejected = implicit_rewards(log_probs, reference, lengths, beta)[pairs].T
-    imitated = log_probs[anchored.repeat_interleave(lengths)]
-    return _Measured(
-        preference=tpo_loss(chosen, rejected),
-        anchor=sft_loss(imitated) if len(imitated) else torch.zeros(()),
-        margins=chosen - rejected,
-        kl=kl_from_reference(log_probs, reference),
-    )
-
-
 def _shuffled(count: int, rng: np.random.Generator) -> Iterator[int]:
     while True:
         yield from rng.permutation(count).tolist()
+
+
+def _check_reference(reference: Tensor, groups: Sequence[Group], allowed: float) -> None:
+    mismatch = float((reference - torch.cat([group.log_probs for group in groups])).abs().mean())
+    if not mismatch < allowed:
+        raise GrapeError(
+            f"The policy's log-probabilities in training differ from those at rollout by {mismatch:.3g} nats "
+            f"a step, where rounding explains {allowed:.3g}. Turn dropout off, and use the same weights, "
+            "preprocessing and temperature in both."
+        )
 
 
 def train(
@@ -85,48 +51,57 @@ def train(
     groups: Sequence[Group],
     settings: Training,
     rng: np.random.Generator,
-    advance: Callable[[], None] = lambda: None,
+    advance: Callable[[], object] = lambda: None,
+    crew: Crew | None = None,
+    bookmark: Bookmark | None = None,
 ) -> Update:
     """Updates `policy` in place, from groups that it sampled and that each have a pair."""
-    with torch.no_grad():  # The reference is the policy as it is now, so no second copy is needed.
-        data = [(group, policy.log_likelihood(group.encoded, group.sampled)) for group in groups]
-    mismatch = float(torch.cat([reference - group.log_probs for group, reference in data]).abs().mean())
-    if not mismatch < MAX_MISMATCH:
-        raise GrapeError(
-            f"The policy's log-probabilities in training differ from those at rollout by {mismatch:.3g} nats "
-            "a step. Turn dropout off, and use the same preprocessing and temperature in both."
-        )
-    probe = [data[index] for index in rng.permutation(len(data))[:_KL_GROUPS]]
+    advice, crew = getattr(policy, "advice", Advice()), crew or Crew()
+    if set_checkpointing := getattr(policy, "set_gradient_checkpointing", None):
+        wanted = settings.gradient_checkpointing
+        set_checkpointing(advice.gradient_checkpointing if wanted is None else wanted)
     parameters = list(policy.trainable())
-    optimizer = torch.optim.Adam(parameters, settings.learning_rate)
-    # Rising, since Adam's first steps would spend the KL on noise; then falling, so that the update settles.
-    schedule = torch.optim.lr_scheduler.LambdaLR(
-        optimizer, lambda batch: min((batch + 1) / _WARM_UP, 1.0) * (1 - batch / settings.max_batches)
-    )
-    order = _shuffled(len(data), rng)
+    optimizer = torch.optim.Adam(parameters)
+    passes = Passes(policy, groups, settings.steps_at_once or advice.steps_at_once, crew)
+    before = [parameter.detach().clone() for parameter in parameters]
+    if resumed := bookmark and bookmark.restore(parameters, before, optimizer):
+        batches, reference = resumed
+    else:
+        # The reference is the policy as it is now, so no second copy is needed. It is never a server's word.
+        batches, reference = 0, passes.log_probs(range(len(groups)), with_frames=True)
+        _check_reference(reference, groups, advice.mismatch)
+    references = reference.split([len(group.sampled) for group in groups])
+    size = min(settings.batch_groups, len(groups))
+    probe = rng.permutation(len(groups))[: _KL_BATCHES * size].tolist()
+    order = islice(_shuffled(len(groups), rng), batches * size, None)
 
-    def survey() -> _Measured:
-        with torch.no_grad():
-            return _measure(policy, probe, settings.beta)
+    def survey(log_probs: Tensor | None = None) -> Measured:
+        log_probs = passes.log_probs(probe) if log_probs is None else log_probs
+        return measure([groups[index] for index in probe], log_probs, of(probe), settings.beta)
 
-    first = last = survey()
-    batches = 0
+    def of(batch: Sequence[int]) -> Tensor:
+        return torch.cat([references[index] for index in batch])
+
+    first = last = survey(of(probe) if resumed else None)
+    for _ in range(batches):
+        advance()
     while batches < settings.max_batches:
-        before = [parameter.detach().clone() for parameter in parameters]
-        for _ in range(min(_CHECK_EVERY, settings.max_batches - batches)):
-            batch = [data[index] for index in islice(order, min(settings.batch_groups, len(data)))]
-            measured = _measure(policy, batch, settings.beta)
-            optimizer.zero_grad()
-            (measured.preference + settings.anchor * measured.anchor).backward()
-            torch.nn.utils.clip_grad_norm_(parameters, 1.0)
-            optimizer.step()
-            schedule.step()
-            batches += 1
-            advance()
-        last = survey()
-        if not last.kl <= settings.max_kl:
-            last = _back_off(parameters, before, survey, settings.max_kl)
-            break
+        if bookmark and crew.rank == 0:
+            bookmark.keep(batches, reference, parameters, before, optimizer)
+        # Rising, since Adam's first steps would spend the KL on noise; then falling, so that it settles.
+        share = min((batches + 1) / _WARM_UP, 1.0) * (1 - batches / settings.max_batches)
+        optimizer.param_groups[0]["lr"] = share * (settings.learning_rate or advice.learning_rate)
+        optimizer.zero_grad()
+        passes.backward(batch := list(islice(order, size)), of(batch), settings)
+        torch.nn.utils.clip_grad_norm_(parameters, 1.0)
+        optimizer.step()
+        batches += 1
+        advance()
+        if batches % _CHECK_EVERY == 0 or batches == settings.max_batches:
+            if not (last := survey()).kl <= settings.max_kl:
+                last = _back_off(parameters, before, survey, settings.max_kl)
+                break
+            before = [parameter.detach().clone() for parameter in parameters]
     return Update(
         first_loss=float(first.preference),
         loss=float(last.preference),
@@ -139,8 +114,8 @@ def train(
 
 @torch.no_grad()
 def _back_off(
-    parameters: Sequence[Tensor], before: Sequence[Tensor], survey: Callable[[], _Measured], max_kl: float
-) -> _Measured:
+    parameters: Sequence[Tensor], before: Sequence[Tensor], survey: Callable[[], Measured], max_kl: float
+) -> Measured:
     """Halves the way from `before` until the KL is within its limit, and in the end undoes it."""
     for tries_left in range(12, -1, -1):
         for parameter, old in zip(parameters, before, strict=True):

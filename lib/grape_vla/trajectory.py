@@ -1,6 +1,6 @@
 """One attempt at a task, as recorded. Trajectories never change."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -39,8 +39,8 @@ class ActionSpec:
         return 1 / self.rate
 
     def check_is(self, wanted: "ActionSpec") -> None:
-        """This is a policy's, and `wanted` that of a suite or a robot."""
-        if self != wanted:
+        """This is a policy's, and `wanted` that of a suite or a robot, which plays a chunk step by step."""
+        if replace(self, chunk=wanted.chunk) != wanted:
             raise GrapeError(
                 f"The policy's actions aren't those that are needed.\n  policy: {self}\n  needed: {wanted}"
             )
@@ -94,9 +94,9 @@ class Trajectory:
     actions: Floats
     """As sent to the environment: (steps, A)."""
     sampled: NDArray[np.number]
-    """What the policy drew for each action, such as token ids. Training scores these."""
+    """What the policy drew for each decision, such as token ids. Training scores these."""
     log_probs: Floats
-    """Of `sampled`, under the policy that drew it: (steps,)."""
+    """Of `sampled`, under the policy that drew it: (steps,). The steps of a chunk share its evenly."""
     states: Floats | None = None
     """The simulator's, for each row of the tracks, to render it again."""
     frames: Frames | None = None

@@ -87,7 +87,8 @@ class ActRequest(Query):
 
 
 class Decision(Message):
-    action: list[float]
+    action: list[float] | list[list[float]]
+    """From a policy with chunks, a list of actions to play in order."""
     sampled: JsonValue
     """What was drawn, such as tokens."""
     log_prob: float

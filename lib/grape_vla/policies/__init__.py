@@ -3,7 +3,8 @@
 import json
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from pkgutil import resolve_name
+from typing import Any, cast
 
 from grape_vla.errors import GrapeError, unknown
 from grape_vla.policies.policy import Policy
@@ -21,7 +22,11 @@ def _load_builtin(folder: Path) -> Policy:
     return BuiltinPolicy.load(folder)
 
 
-LOADERS: dict[str, Loader] = {"builtin": _load_builtin}
+def _load_vla(folder: Path) -> Policy:
+    return cast(Loader, resolve_name("grape_vla.policies.vla.policy:VlaPolicy.load"))(folder)
+
+
+LOADERS: dict[str, Loader] = {"builtin": _load_builtin, "vla": _load_vla}
 
 
 def register_policy(kind: str, loader: Loader) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,10 +24,22 @@ class Observations:
     instructions: Sequence[str]
 
     @classmethod
-    def of(cls, trajectory: Trajectory) -> "Observations":
+    def of(cls, trajectory: Trajectory, chunk: int = 1) -> "Observations":
+        """Those that a policy with that chunk decided on."""
         if trajectory.frames is None:
             raise ValueError("the trajectory has no frames")
-        return cls(trajectory.frames, trajectory.proprio, [trajectory.instruction] * trajectory.steps)
+        every = cls(trajectory.frames, trajectory.proprio, [trajectory.instruction] * trajectory.steps)
+        return every[::chunk]
+
+    def __getitem__(self, rows: slice) -> "Observations":
+        images = {camera: frames[rows] for camera, frames in self.images.items()}
+        return Observations(images, self.proprio[rows], self.instructions[rows])
+
+
+@dataclass(frozen=True)
+class Demonstration:
+    observations: Observations
+    actions: Floats
 
 
 @dataclass(frozen=True)
@@ -35,8 +47,20 @@ class Decisions:
     """One row for each observation."""
 
     actions: Floats
+    """(rows, A) or, with chunks, (rows, chunk, A)."""
     sampled: NDArray[np.number]
     log_probs: Floats
+
+
+@dataclass(frozen=True)
+class Advice:
+    """A policy's own `advice`, if it has one, fills the training settings that a run leaves open."""
+
+    learning_rate: float = 8e-4
+    steps_at_once: int = 8192
+    gradient_checkpointing: bool = False
+    mismatch: float = 0.01
+    """Mean nats a decision between rollout and training that rounding can't explain."""
 
 
 class Actor(Protocol):
@@ -50,10 +74,10 @@ class Policy(Actor, Protocol):
     @property
     def action_spec(self) -> ActionSpec: ...
 
-    def encode(self, observations: Observations) -> "Tensor":
-        """The part of the forward pass that alignment never changes, computed once for each step."""
+    def encode(self, observations: Observations) -> Any:
+        """The part of the forward pass that alignment never changes: a tensor or a list, by row."""
 
-    def log_likelihood(self, encoded: "Tensor", sampled: "Tensor") -> "Tensor":
+    def log_likelihood(self, encoded: Any, sampled: "Tensor") -> "Tensor":
         """Each step's log π(sampled | observation): differentiable, and equal to what `act` reports."""
 
     def trainable(self) -> Iterator["Parameter"]:

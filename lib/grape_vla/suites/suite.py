@@ -60,7 +60,9 @@ class Suite:
         if self.instances < 1:
             raise GrapeError(f"The suite {self.name!r} needs `instances` of at least 1.")
         if self.action_spec.chunk != 1:
-            raise GrapeError("A suite takes one action a step. The chunk belongs in the policy's action spec.")
+            raise GrapeError(
+                "A suite takes one action a step. The chunk belongs in the policy's action spec."
+            )
         if (
             not isinstance(self.tasks, tuple | list)
             or not self.tasks

@@ -1,9 +1,7 @@
 """One attempt at one job."""
 
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict, dataclass
-from functools import cached_property, partial
+from dataclasses import asdict
+from functools import cached_property
 from typing import Any
 
 from sqlalchemy import select
@@ -17,7 +15,7 @@ from grape_app.suites import find_suite
 from grape_app.web.observer import log, log_as_json
 from grape_app.web.peers import Peers, connect
 from grape_app.web.policy import RemoteActor
-from grape_app.workers import Bench, Item, Result, default_count
+from grape_app.workers import Bench
 from grape_store.jobs import Lease, LeaseLost
 from grape_store.tables import JobRow, PolicyRow, RunRow
 from grape_trainer.outcomes import Outcome
@@ -27,18 +25,6 @@ from grape_vla.preflight import preflight
 from grape_vla.trajectory import ActionSpec
 
 _MAX_MESSAGE = 2000
-
-
-@dataclass(frozen=True)
-class _Threads:
-    """Enough for reading and encoding frames, which mostly doesn't hold the GIL."""
-
-    bench: Bench
-
-    def map(self, function: Callable[[Bench, Item], Result], items: Sequence[Item]) -> Iterator[Result]:
-        yield from (function(self.bench, item) for item in items[:1])  # Alone, since it loads the models.
-        with ThreadPoolExecutor(default_count()) as threads:
-            yield from threads.map(partial(function, self.bench), items[1:])
 
 
 class Work:
@@ -83,8 +69,8 @@ class Work:
             checks = preflight(actor, ActionSpec(**spec), suite, run.config["tasks"])
             scheduling.commit_step(store, lease, [], passed(checks))
         else:
-            played, threads = scheduling.played_for(store, job), _Threads(Bench(suite, store.blobs))
+            played, bench = scheduling.played_for(store, job), Bench(suite, store.blobs)
             done = runs.conclude(
-                store, self._peers.scorer, threads, SILENT, run, scheduling.step_of(job), played
+                store, self._peers.scorer, bench, SILENT, run, scheduling.step_of(job), played
             )
             scheduling.commit_step(store, lease, played, done)

@@ -6,8 +6,8 @@ import numpy as np
 import torch
 
 from grape_vla.policies.builtin.head import tokenize
-from grape_vla.policies.builtin.lessons import Demonstration
 from grape_vla.policies.builtin.model import BuiltinPolicy
+from grape_vla.policies.policy import Demonstration
 from grape_vla.tpo import sft_loss
 
 _BATCH = 128

@@ -1,27 +1,20 @@
 """What the built-in policy learns from: in-domain tabletop frames, and a few demonstrations."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from itertools import cycle, islice
 
 import numpy as np
 
 from grape_vla.policies.builtin.pretraining import LabelledFrames
 from grape_vla.policies.builtin.vision import POINTS
-from grape_vla.policies.policy import Observations
+from grape_vla.policies.policy import Demonstration, Observations
 from grape_vla.seeds import MAX_STARTS, Purpose, scene_seeds
 from grape_vla.suites.suite import Task
 from grape_vla.suites.tabletop import TABLETOP
 from grape_vla.suites.tabletop.demonstrator import Demonstrator, Habits
 from grape_vla.suites.tabletop.snapshots import snapshots
 from grape_vla.suites.tabletop.spec import CAMERA, IMAGE_SIZE
-from grape_vla.trajectory import IN_DOMAIN, Floats
-
-
-@dataclass(frozen=True)
-class Demonstration:
-    observations: Observations
-    actions: Floats
+from grape_vla.trajectory import IN_DOMAIN
 
 
 def labelled_frames(count: int, seed: int, advance: Callable[[], None]) -> LabelledFrames:

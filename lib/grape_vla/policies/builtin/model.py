@@ -42,6 +42,10 @@ class BuiltinPolicy(nn.Module):
     def action_spec(self) -> ActionSpec:
         return self.manifest.action_spec
 
+    @property
+    def cameras(self) -> tuple[str, ...]:
+        return (self.manifest.camera,)
+
     @torch.no_grad()
     def encode(self, observations: Observations) -> Tensor:
         camera, size = self.manifest.camera, self.manifest.image_size

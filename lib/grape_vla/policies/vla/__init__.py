@@ -1,0 +1,1 @@
+"""Large policies that act by tokens: OpenVLA, and any image-text model of transformers."""

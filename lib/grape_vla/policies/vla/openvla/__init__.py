@@ -1,0 +1,1 @@
+"""OpenVLA, under the official tensor names."""
