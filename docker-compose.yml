@@ -129,6 +129,10 @@ services:
     command: [grape, serve, policy, --host, 0.0.0.0, --port, "8001"]
     environment:
       <<: *settings
+      GRAPE_VLLM_URL: ${GRAPE_VLLM_URL:-}
+      GRAPE_VLLM_KEY: ${GRAPE_VLLM_KEY:-}
+      GRAPE_VLLM_FOLDER: ${GRAPE_VLLM_FOLDER:-}
+      GRAPE_VLLM_KEEP: ${GRAPE_VLLM_KEEP:-}
       OMP_NUM_THREADS: ${GRAPE_POLICY_THREADS:-1}
       # Otherwise glibc hands each batch's activations back to the system, and faults them in again.
       MALLOC_TOP_PAD_: "67108864"
@@ -169,14 +173,14 @@ services:
         reservations:
           devices: [{driver: nvidia, count: 1, capabilities: [gpu]}]
 
-  vllm:
+  vllm: &vllm
     <<: *container
     profiles: [gpu]
     image: ${VLLM_IMAGE:-vllm/vllm-openai:v0.33.0}
     user: "999:0" # Its home is writable by group 0.
     entrypoint: [sh, -c, 'VLLM_API_KEY=$$(cat /state/secrets/vllm) exec vllm serve "$$@"', vllm]
     command: ["${VLLM_MODEL:-Qwen/Qwen2.5-VL-7B-Instruct}", --port, "8004"]
-    environment:
+    environment: &vllm-settings
       HOME: /home/vllm
       USER: vllm
       HF_HOME: /state/home/huggingface
@@ -191,6 +195,21 @@ services:
       start_period: 30m
       test: [CMD, python3, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:8004/health')"]
     depends_on: *after-secrets
+
+  # OpenVLA for the policy service; see docs/vllm.md. Its development routes take no key: never publish it.
+  vllm-policy:
+    <<: *vllm
+    profiles: [vllm-policy]
+    command:
+      - ${VLLM_POLICY_MODEL:-openvla/openvla-7b}
+      - --port=8004
+      - --dtype=float32
+      - --logprobs-mode=processed_logprobs
+      - --enable-scale-out
+      - --enable-trace-replay
+    environment:
+      <<: *vllm-settings
+      VLLM_SERVER_DEV_MODE: "1"
 
 volumes:
   secrets:

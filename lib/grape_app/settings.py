@@ -28,6 +28,7 @@ _SCHEMES = {
     "broker_url": ("redis", "rediss"),
     "blobs_url": ("http", "https"),
     "models_url": ("http", "https"),
+    "vllm_url": ("http", "https"),
 }
 
 Words = Annotated[
@@ -57,6 +58,14 @@ class Settings(BaseSettings):
     models_key: SecretStr | None = None
     models_timeout: float = Field(default=120, gt=0, le=3600)
 
+    vllm_url: SecretStr | None = None
+    """A vLLM server that computes large policies for the policy service. Without it, the service does."""
+    vllm_key: SecretStr | None = None
+    vllm_folder: Path | None = None
+    """Where versions are written for it, which it must see under the same path. By default in `home`."""
+    vllm_keep: int = Field(default=3, ge=1)
+    """Versions kept there. A gate compares three."""
+
     secrets: Path | None = None
     token: SecretStr | None = None
     robot_token: SecretStr | None = None
@@ -83,7 +92,7 @@ class Settings(BaseSettings):
             raise ValueError(f"it must start with {' or '.join(f'{each}://' for each in schemes)}")
         return url
 
-    @field_validator("models_url")
+    @field_validator("models_url", "vllm_url")
     @classmethod
     def _has_a_host(cls, url: SecretStr | None) -> SecretStr | None:
         try:
@@ -93,7 +102,7 @@ class Settings(BaseSettings):
             raise ValueError("it must be like http://localhost:11434/v1") from None
         return url
 
-    @field_validator("token", "robot_token", "models_key")
+    @field_validator("token", "robot_token", "models_key", "vllm_key")
     @classmethod
     def _fits_a_header(cls, token: SecretStr | None) -> SecretStr | None:
         if token is not None and not re.fullmatch("[!-~]+", token.get_secret_value()):

@@ -32,8 +32,8 @@ def test_the_native_stack_reads_the_file_as_compose_does(variables, monkeypatch)
 
 
 def test_no_container_is_root_and_only_two_ports_are_published():
-    services = config("--profile", "gpu")
-    assert services.keys() - config().keys() == {"vllm", "trainer-gpu"}
+    services = config("--profile", "gpu", "--profile", "vllm-policy")
+    assert services.keys() - config().keys() == {"vllm", "trainer-gpu", "vllm-policy"}
     published = {name: port["host_ip"] for name, each in services.items() for port in each.get("ports", ())}
     assert published == {"api": "127.0.0.1", "policy": "127.0.0.1"}
     for service in services.values():

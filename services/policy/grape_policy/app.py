@@ -2,7 +2,7 @@
 
 import asyncio
 import secrets
-from typing import Self
+from typing import Self, cast
 
 from fastapi import FastAPI
 from pydantic import Field, JsonValue, model_validator
@@ -20,7 +20,7 @@ from grape_policy.batcher import Batcher
 from grape_policy.versions import Version, Versions
 from grape_store.store import found
 from grape_store.tables import EpisodeRow
-from grape_vla.policies.policy import is_thread_safe
+from grape_vla.policies.policy import Policy, is_thread_safe
 from grape_vla.trajectory import ActionSpec
 
 _RULES = Rules(
@@ -28,6 +28,7 @@ _RULES = Rules(
     larger=simulators.LIMITS,
     for_robots=("/v1/actions", "/v1/episodes", simulators.FOR_CLIENTS),
 )
+_REMOTE_LANES = 64  # They only wait, for vLLM or for their version's turn there.
 
 
 class LogProbRequest(Query):
@@ -67,10 +68,13 @@ class Outcome(Message):
 
 def make_app(settings: Settings) -> FastAPI:
     store, routes = connect(settings).store, router(prefix="/v1", route_class=BinaryRoute)
-    versions, serial, parallel = Versions(store, settings.max_loaded), Batcher(1), Batcher(default_count())
+    versions = Versions(store, settings.max_loaded, settings)
+    serial, parallel, remote = Batcher(1), Batcher(default_count()), Batcher(_REMOTE_LANES)
 
     def batcher(version: Version) -> Batcher:
-        return parallel if is_thread_safe(version.policy) else serial
+        if getattr(version.policy, "remote", False):
+            return remote
+        return parallel if is_thread_safe(cast(Policy, version.policy)) else serial
 
     @routes.post("/actions")
     async def act(request: ActRequest) -> ActReply:

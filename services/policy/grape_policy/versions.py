@@ -4,17 +4,26 @@ import asyncio
 import threading
 import time
 from collections import OrderedDict
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING, Any, Protocol
 
 from prometheus_client import Gauge
 
 from grape_app.deployments import is_alias
 from grape_app.policies import find_policy
+from grape_app.settings import Settings
 from grape_app.web.observer import log
-from grape_store.checkpoints import Files, get_policy
+from grape_store.blobs import Blobs
+from grape_store.checkpoints import Files, get_policy, large_manifest
 from grape_store.store import Store
 from grape_vla.errors import GrapeError, Unavailable, with_full_disk_named
-from grape_vla.policies.policy import Policy
+from grape_vla.policies.policy import Actor, Observations
+from grape_vla.trajectory import ActionSpec
+
+if TYPE_CHECKING:
+    from torch import Tensor
 
 _PATIENCE = 1.0
 """Seconds after which an alias goes on with its last version, if the new one or the store is slow."""
@@ -22,15 +31,44 @@ _PATIENCE = 1.0
 _LOADED = Gauge("grape_policy_loaded_versions", "Versions in memory.")
 
 
+class Served(Actor, Protocol):
+    """The part of a `Policy` that serving needs."""
+
+    @property
+    def action_spec(self) -> ActionSpec: ...
+
+    def encode(self, observations: Observations) -> Any: ...
+
+    def log_likelihood(self, encoded: Any, sampled: "Tensor") -> "Tensor": ...
+
+
+def loader(settings: Settings, blobs: Blobs) -> Callable[[Files], Served]:
+    if not settings.vllm_url:
+        return partial(get_policy, blobs)
+    from grape_policy.vllm.policy import Backend, VllmPolicy  # Only here: it imports transformers.
+    from grape_vla.policies.vla.policy import ADAPTER
+
+    backend = Backend(settings.vllm_url.get_secret_value(), settings)
+
+    def load(files: Files) -> Served:
+        if not (manifest := large_manifest(blobs, files)):
+            return get_policy(blobs, files)
+        if manifest.adapted and ADAPTER not in files:
+            raise GrapeError(f"The checkpoint has lost its {ADAPTER}.")
+        return VllmPolicy(backend, manifest, blobs.get(files[ADAPTER]) if manifest.adapted else None)
+
+    return load
+
+
 @dataclass(frozen=True)
 class Version:
     id: str
-    policy: Policy
+    policy: Served
 
 
 class Versions:
-    def __init__(self, store: Store, cap: int) -> None:
-        self._store, self._cap = store, cap
+    def __init__(self, store: Store, cap: int, settings: Settings) -> None:
+        self._store, self._cap, self._load = store, cap, loader(settings, store.blobs)
         self._loaded: OrderedDict[str, Version] = OrderedDict()  # The least recently used first.
         self._table, self._loading = threading.Lock(), threading.RLock()
         self._meant: dict[str, str] = {}
@@ -52,11 +90,11 @@ class Versions:
             return last
         return await asyncio.shield(lookup)
 
-    def load(self, files: Files) -> Policy:
+    def load(self, files: Files) -> Served:
         """One at a time, so that at most one is in memory beyond the cap."""
         with self._loading:
             try:
-                return get_policy(self._store.blobs, files)
+                return self._load(files)
             except Exception as error:  # A loader may be a user's, and the files anything.
                 if isinstance(cause := with_full_disk_named(error), GrapeError):
                     raise cause from None

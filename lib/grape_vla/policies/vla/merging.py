@@ -2,12 +2,13 @@
 
 import json
 import shutil
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 import torch
 from safetensors.torch import load_file, save_file
+from torch import Tensor
 
 from grape_vla.models.loading import pretrained
 from grape_vla.policies.vla.bases import BESIDE, CONFIG, INDEX, read_json, read_merged, shards
@@ -16,24 +17,29 @@ from grape_vla.policies.vla.manifest import MERGED, Merged, Precision
 from grape_vla.policies.vla.network import Delta
 from grape_vla.policies.vla.policy import VlaPolicy
 
-_MOST_LOST = 0.2
+MOST_LOST = 0.2
 
 
 @torch.no_grad()
-def lost_in(policy: VlaPolicy, dtype: torch.dtype) -> float:
+def share_lost(changes: Iterable[tuple[Tensor, Delta]], dtype: torch.dtype) -> float:
     """The error that rounding the merged weights makes, as a share of the adapter's change to them."""
     error = change = 0.0
-    for name, delta in (policy.adapter.deltas() if policy.adapter else {}).items():
-        weight = policy.shared.network.module.get_parameter(name.replace(".weight", ".base_layer.weight"))
+    for weight, delta in changes:
         merged = delta.added_to(weight)
         error += float((merged.to(dtype).float() - merged).square().sum())
         change += float((merged - weight).square().sum())
     return float((error / change) ** 0.5) if change else 0.0
 
 
+def lost_in(policy: VlaPolicy, dtype: torch.dtype) -> float:
+    module, deltas = policy.shared.network.module, policy.adapter.deltas() if policy.adapter else {}
+    weights = (module.get_parameter(name.replace(".weight", ".base_layer.weight")) for name in deltas)
+    return share_lost(zip(weights, deltas.values(), strict=True), dtype)
+
+
 def safe_precision(policy: VlaPolicy) -> Precision:
     """bfloat16 has 8 bits, and can round most of a small update away."""
-    halved = policy.shared.dtype == torch.bfloat16 and lost_in(policy, torch.bfloat16) <= _MOST_LOST
+    halved = policy.shared.dtype == torch.bfloat16 and lost_in(policy, torch.bfloat16) <= MOST_LOST
     return "bfloat16" if halved else "float32"
 
 

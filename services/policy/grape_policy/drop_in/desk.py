@@ -27,7 +27,7 @@ class Desk:
         registered_suites()  # Their modules register users' kinds of policy.
         self._store, self._keys, self._ignore_unnorm_key = open_store(settings), keys, ignore_unnorm_key
         # Whoever uses an older version holds it, so only the latest needs keeping.
-        self._versions, self._batcher = Versions(self._store, 1), Batcher(1)
+        self._versions, self._batcher = Versions(self._store, 1, settings), Batcher(1)
         try:
             self._reference, self._latest = reference, find_policy(self._store, reference).id
         except NotFound:

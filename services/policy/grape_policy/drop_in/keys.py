@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from grape_app.web.policy import ActRequest, Image, Observation
 from grape_policy.drop_in.wire import Fields, is_array, read_array, read_numbers
+from grape_policy.versions import Served
 from grape_vla.documents import validate
 from grape_vla.errors import GrapeError, unknown
-from grape_vla.policies.policy import Policy
 
 # OpenVLA's keys, and those of openpi's LIBERO, DROID and ALOHA examples.
 _SCENE = ("image", "observation/image", "observation/exterior_image_1_left", "images/cam_high")
@@ -34,14 +34,14 @@ class Keys:
     prompt: str | None = None
     """For messages that have none."""
 
-    def cameras_of(self, policy: Policy) -> tuple[str, ...]:
+    def cameras_of(self, policy: Served) -> tuple[str, ...]:
         names = tuple(getattr(policy, "cameras", ()) or self.cameras or ("image",))
         for name in self.cameras:
             if name not in names:
                 raise GrapeError(f"In --camera: {unknown('camera', name, names)}")
         return names
 
-    def request(self, message: Fields, policy: Policy) -> ActRequest:
+    def request(self, message: Fields, policy: Served) -> ActRequest:
         fields = _flat(message)
         sources = self._sources(fields, self.cameras_of(policy))
         images = {camera: _image(key, _take(fields, key)) for camera, key in sources.items()}
