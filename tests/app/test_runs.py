@@ -7,10 +7,9 @@ import torch
 from made_up import align_rover, rover_policy, weights
 
 import grape_app as grape
-from grape_app import reports, steps
+from grape_app import reports, steps, updates
 from grape_store.store import Store
 from grape_store.tables import Use
-from grape_vla import training
 from grape_vla.loop import Kind
 
 
@@ -29,8 +28,8 @@ def test_a_harmful_update_is_not_promoted(monkeypatch):
         policy.correction[-1].bias.data[0] -= 1
         return update
 
-    sound = training.train
-    monkeypatch.setattr(training, "train", train_then_reverse)
+    sound = updates.train
+    monkeypatch.setattr(updates, "train", train_then_reverse)
     report = align_rover(iterations=1)
     (entry,) = report["iterations"]
     assert (entry["promoted"], entry["verdict"]) == (False, "worse")

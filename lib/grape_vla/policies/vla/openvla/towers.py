@@ -38,9 +38,8 @@ class _Block(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         heads = self.attn["qkv"](self.norm1(x)).unflatten(-1, (3, _HEADS, -1)).permute(2, 0, 3, 1, 4)
         mixed = F.scaled_dot_product_attention(*heads).transpose(1, 2).flatten(2)
-        x = x + self.ls1(self.attn["proj"](mixed))
-        change: Tensor = self.ls2(self.mlp["fc2"](F.gelu(self.mlp["fc1"](self.norm2(x)))))
-        return x + change
+        x = torch.add(x, self.ls1(self.attn["proj"](mixed)))
+        return torch.add(x, self.ls2(self.mlp["fc2"](F.gelu(self.mlp["fc1"](self.norm2(x))))))
 
 
 class Tower(nn.Module):
