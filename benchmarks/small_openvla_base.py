@@ -1,7 +1,7 @@
 """Makes a small model of OpenVLA's shape that can do pick-place: small_openvla_base.py FOLDER
 
 It stands for the checkpoint that a user brings. All its weights are trained, from nothing: on many frames
-to say where things are, and on a few demonstrations to act. It has no proprioception.
+to say where things are, and on demonstrations to act. It has no proprioception.
 """
 
 import argparse
@@ -110,7 +110,7 @@ def train(folder: Path, episodes: list[dict[str, Any]], demonstrations: int, ste
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    for name, usual in (("episodes", 4000), ("demonstrations", 200), ("steps", 6000), ("batch", 512)):
+    for name, usual in (("episodes", 4000), ("demonstrations", 1000), ("steps", 6000), ("batch", 512)):
         parser.add_argument(f"--{name}", type=int, default=usual)
     options = parser.parse_args()
     with ProcessPoolExecutor(os.cpu_count(), get_context("spawn")) as pool:

@@ -77,10 +77,8 @@ def main() -> int:
             gap, size = (gradients[0] - gradients[1]).abs().max(), gradients[1].abs().max()
             print(f"{steps} steps: the gradients differ by {gap:.1e} at most, and reach {size:.1e}")
     ratios = [peaks[plain, 400] / peaks[plain, 40] for plain in (False, True)]
-    for plain, way in enumerate(("In pieces", "Plain")):
-        print(
-            f"{way}: {peaks[bool(plain), 40]:.0f} MB, then {peaks[bool(plain), 400]:.0f} MB: {ratios[plain]:.2f} times"
-        )
+    for plain, way in ((False, "In pieces"), (True, "Plain")):
+        print(f"{way}: {peaks[plain, 40]:.0f} MB, then {peaks[plain, 400]:.0f} MB: {ratios[plain]:.2f} times")
     return int(not ratios[0] <= 1.2 < ratios[1])
 
 

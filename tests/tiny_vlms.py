@@ -15,9 +15,7 @@ MARKS = [
     f"<{name}>"
     for name in ["image", "fake_token_around_image", "end_of_utterance", "global-img", "boi", "eoi"]
 ]
-TEMPLATE = (
-    "{% for part in messages[0].content %}{{ MARK if part.type == 'image' else part.text }}{% endfor %} take"
-)
+TEMPLATE = "{% for it in messages[0].content %}{{ MARK if it.type == 'image' else it.text }}{% endfor %} take"
 TEXT = {
     "hidden_size": 32,
     "intermediate_size": 48,

@@ -89,7 +89,7 @@ def align(
     if resume is not None and (settings or config):
         raise GrapeError("A resumed run keeps its settings. To go on with others, use --policy RUN.")
     if config:
-        settings = validate(Config, read_yaml(config), str(config)).model_dump() | settings
+        settings = validate(Config, read_yaml(config), str(config)).model_dump(exclude_unset=True) | settings
     with quiet_stdout():
         if served := remote(context):
             report = served.align(**settings) if resume is None else served.resume(resume)

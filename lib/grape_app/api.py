@@ -72,7 +72,7 @@ def align(
         "policy": base.id,
         "suite": suite if isinstance(suite, str) else suite.name + _AN_OBJECT,
     }
-    run = runs.new_run(config.model_copy(update=names), wanted, tasks, base)
+    run = runs.new_run(runs.for_policy(config, store, base).model_copy(update=names), wanted, tasks, base)
     with store.transaction() as session:
         runs.add_run(session, run, wanted)
     return _finish(store, run, suite, progress)

@@ -12,11 +12,12 @@ from grape_app.progress import Progress
 from grape_app.scoring import Scorer
 from grape_app.steps import STEPS
 from grape_app.workers import Pool
+from grape_store.checkpoints import large_manifest
 from grape_store.listing import tally
 from grape_store.store import Store, found
 from grape_store.tables import ObjectiveRow, PolicyRow, RunRow, Status, StepRow, TrajectoryRow, new_id
 from grape_store.trajectories import StoredTrajectory
-from grape_vla.config import Config
+from grape_vla.config import Config, Training
 from grape_vla.errors import GrapeError, NotFound, unknown
 from grape_vla.evaluation import spread_starts
 from grape_vla.loop import Kind, Step, next_steps
@@ -45,6 +46,14 @@ def _checked(
         base_id=base.id,
         head_id=head.id,
     )
+
+
+def for_policy(config: Config, store: Store, base: PolicyRow) -> Config:
+    """Gives a large policy its own defaults, for the training settings that the user left out."""
+    if not (manifest := large_manifest(store.blobs, base.files)):
+        return config
+    chosen = manifest.training_defaults | config.training.model_dump(exclude_unset=True)
+    return config.model_copy(update={"training": Training.model_validate(chosen)})
 
 
 def new_run(config: Config, objective: Objective, suite: Suite, base: PolicyRow) -> RunRow:

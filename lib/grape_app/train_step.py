@@ -52,13 +52,13 @@ def train_candidate(context: Context, step: Step) -> Done:
     if processes > 1:
         context.pool.release()
     with context.progress.bar(title(run, step), settings.max_batches) as advance:
-        files, update = updates.update(job, processes, advance)
+        files, spec, update = updates.update(job, processes, advance)
     forget_bookmarks(store, run.id)
     candidate = PolicyRow(
         id=new_id("policy"),
         origin="align",
         files=files,
-        action_spec=head.action_spec,
+        action_spec=asdict(spec),
         parent_id=run.head_id,
         objective_version=run.objective_version,
         run_id=run.id,

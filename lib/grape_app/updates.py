@@ -26,6 +26,7 @@ from grape_vla.policies import LOADERS, Loader
 from grape_vla.policies.policy import Observations, Policy
 from grape_vla.resuming import Bookmark
 from grape_vla.training import Update, train
+from grape_vla.trajectory import ActionSpec
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ class Job:
     bookmark: Path
 
 
-Trained = tuple[dict[str, str], Update]
+Trained = tuple[dict[str, str], ActionSpec, Update]
 
 
 def _observations(blobs: Blobs, stored: StoredTrajectory, chunk: int) -> Observations:
@@ -85,7 +86,7 @@ def _update(job: Job, advance: Callable[[], object], crew: Crew) -> Trained:
         made = train(policy, groups, job.settings, rng, advance, crew, bookmark)
     except torch.OutOfMemoryError:
         raise GrapeError("The GPU's memory ran out. Lower `training.steps_at_once`.") from None
-    return put_policy(job.blobs, policy, job.owner) if crew.rank == 0 else {}, made
+    return put_policy(job.blobs, policy, job.owner) if crew.rank == 0 else {}, policy.action_spec, made
 
 
 def _member(job: Job, rank: int, size: int, folder: Path, loaders: dict[str, Loader], parent: int) -> Trained:

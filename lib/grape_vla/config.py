@@ -14,8 +14,8 @@ class Training(Document):
     """β of the implicit reward."""
     anchor: float = Field(0.7, ge=0)
     """The weight of the SFT loss on each group's best wins. Without it, TPO is erratic."""
-    learning_rate: float | None = Field(None, gt=0, le=1)
-    """By default the policy's own: 0.0008 for the built-in one."""
+    learning_rate: float = Field(8e-4, gt=0, le=1)
+    """A large policy has defaults of its own for this and the next two."""
     batch_groups: int = Field(12, ge=1)
     max_batches: int = Field(96, ge=1, le=1_000_000)
     max_kl: float = Field(0.6, gt=0)

@@ -90,7 +90,7 @@ def train(
             bookmark.keep(batches, reference, parameters, before, optimizer)
         # Rising, since Adam's first steps would spend the KL on noise; then falling, so that it settles.
         share = min((batches + 1) / _WARM_UP, 1.0) * (1 - batches / settings.max_batches)
-        optimizer.param_groups[0]["lr"] = share * (settings.learning_rate or advice.learning_rate)
+        optimizer.param_groups[0]["lr"] = share * settings.learning_rate
         optimizer.zero_grad()
         passes.backward(batch := list(islice(order, size)), of(batch), settings)
         torch.nn.utils.clip_grad_norm_(parameters, 1.0)

@@ -111,7 +111,9 @@ def test_an_update_goes_on_from_the_batch_where_it_stopped(fresh, job):
 
 def test_two_processes_under_accelerate_make_the_update_of_one(job):
     shown = []
-    (one, alone), (two, shared) = (updates.update(job, count, lambda: shown.append(1)) for count in (1, 2))
+    (one, _, alone), (two, _, shared) = (
+        updates.update(job, count, lambda: shown.append(1)) for count in (1, 2)
+    )
     ours, theirs = (load(job.blobs.get(files[ADAPTER])) for files in (one, two))
     assert flat(each for name, each in ours.items() if "lora_B" in name).abs().max() > 1e-2
     assert (flat(ours.values()) - flat(theirs[name] for name in ours)).abs().max() < 1e-5

@@ -50,9 +50,11 @@ def test_the_tiny_openvla_is_aligned_exported_loaded_again_and_served(openvla, t
     base = command("policies", "add", openvla, "--unnorm-key", "toy_drawer", "--suite", "rover:SUITE")[
         "policy"
     ]
-    training = {"max_batches": 8, "batch_groups": 1, "learning_rate": 3e-3}
+    training = {"max_batches": 8, "batch_groups": 1}
     small = {"groups": 3, "group_size": 3, "episodes": 2, "gate": {"starts": 2}, "training": training}
     report = grape.align(rover.OBJECTIVE, base, SUITE, iterations=1, **small)
+    used = command("runs", report["run"])["config"]["training"]
+    assert (used["learning_rate"], used["max_batches"]) == (2e-3, 8)
     (entry,) = report["iterations"]
     assert entry["first_loss"] == pytest.approx(np.log(2))
     assert entry["loss"] < entry["first_loss"]

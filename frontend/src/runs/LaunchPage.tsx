@@ -77,12 +77,9 @@ function Form({ suites, policies }: { suites: Suite[]; policies: Policy[] }) {
     launch.mutate({ body, params: { header: { "idempotency-key": visit } } });
   }
   const error = forecast.error ?? launch.error;
-  const numberField = (key: string, label: string, usual?: number | null, hint?: string) => (
+  const numberField = (key: string, label: string, usual: number | undefined, hint?: string) => (
     <Field key={key} label={label} hint={hint}>
-      <NumberInput
-        value={url.number(key) ?? usual ?? undefined}
-        onChange={(value) => url.set({ [key]: value })}
-      />
+      <NumberInput value={url.number(key) ?? usual} onChange={(value) => url.set({ [key]: value })} />
     </Field>
   );
 

@@ -56,7 +56,6 @@ class Decisions:
 class Advice:
     """A policy's own `advice`, if it has one, fills the training settings that a run leaves open."""
 
-    learning_rate: float = 8e-4
     steps_at_once: int = 8192
     gradient_checkpointing: bool = False
     mismatch: float = 0.01

@@ -18,7 +18,7 @@ Convention = Literal["plain", "libero", "bridge"]
 Precision = Literal["auto", "bfloat16", "float16", "float32"]
 Hash = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
 
-_HEAVY = 1 << 30
+_SMALL, _HEAVY = 100 << 20, 1 << 30
 
 
 class Base(Document):
@@ -112,6 +112,12 @@ class Manifest(Document):
     """Of the LoRA adapter."""
     adapted: bool = False
     """Whether it has one yet. If so, a checkpoint that lost it is refused, and never acts as its base."""
+
+    @property
+    def training_defaults(self) -> dict[str, float]:
+        """The deeper the model, the further one step of its adapter moves it, and the more a batch costs."""
+        rate = 2e-5 if self.base.heavy else 1e-4 if self.base.size > _SMALL else 2e-3
+        return {"learning_rate": rate, "batch_groups": 3, "max_batches": 32}
 
     def save(self, folder: Path) -> None:
         (folder / MANIFEST).write_text(self.model_dump_json(indent=2) + "\n", encoding="utf-8")

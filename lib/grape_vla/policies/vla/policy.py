@@ -92,7 +92,6 @@ class VlaPolicy(Codec):
         self.adapter: Adapter | None = None
         heavy = manifest.base.heavy
         self.advice = Advice(
-            learning_rate=2e-5 if heavy else 1e-4,
             steps_at_once=16 if heavy else 32,
             gradient_checkpointing=heavy,
             mismatch=_ROUNDING * self.behaviour.length,

@@ -71,9 +71,9 @@ class Job(BaseModel, from_attributes=True):
 
 def _new_run(store: Store, request: Launch) -> tuple[RunRow, Objective]:
     objective, base = objective_in(store, request.objective), find_policy(store, request.policy)
-    settings = request.model_dump(include=set(Config.model_fields))
+    settings = request.model_dump(include=set(Config.model_fields), exclude_unset=True)
     config = Config.model_validate(settings | {"objective": objective.name, "policy": base.id})
-    run = runs.new_run(config, objective, find_suite(config.suite), base)
+    run = runs.new_run(runs.for_policy(config, store, base), objective, find_suite(config.suite), base)
     run.reviewed = 0 if request.review else None
     return run, objective
 
