@@ -15,6 +15,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from openvla_shaped import write_tokenizer
 from PIL import Image
 from safetensors.numpy import save_file
 
@@ -48,6 +49,7 @@ def rebuild(fixture: Path, checkpoint: Path) -> str:
     for name in ("config.json", "preprocessor_config.json", "dataset_statistics.json"):
         if (fixture / name).exists():
             shutil.copyfile(fixture / name, checkpoint / name)
+    write_tokenizer(checkpoint, [])  # The recorded prompts are ids, so it is never used on them.
     return digest.hexdigest()
 
 

@@ -117,8 +117,9 @@ def main(folder: Path) -> None:
     report = step(folder, "align", "align", *options)
     (candidate,) = (row.id for row in store.policies() if row.run_id == report["run"])
     frames = sum(-(-row.steps // CHUNK) for row in store.trajectories(report["run"], Use.TRAINING))
-    print(f"SFT: {taught}\nTPO on {frames} frames: {report['iterations']}")
-    print(*(f"{side}: {report[side]}" for side in ("before", "after")), sep="\n")
+    (entry,) = report["iterations"]
+    print(f"SFT on {taught['frames']} frames: success {taught['metrics']['success_rate']:.0%}")
+    print(f"TPO on {frames} frames:", {key: entry[key] for key in ("pairs", "kl", "accuracy", "verdict")})
     print(step(folder, "export", "export", candidate, folder / "merged", "--merge"))
     check_served(step(folder, "add", "policies", "add", folder / "merged")["policy"], grape.load(candidate))
     held_out(grape.load(taught["policy"]), grape.load(candidate))

@@ -36,7 +36,9 @@ def _list(context: typer.Context, as_json: JsonFlag = False) -> None:
     def show(entries: list[dict[str, Any]]) -> None:
         rows = (
             (
-                *(entry[key] for key in ("id", "origin", "run", "iteration")),
+                entry["id"],
+                entry["model"] or entry["origin"],
+                *(entry[key] for key in ("run", "iteration")),
                 views.success(entry["evaluation"]),
                 ", ".join(entry["aliases"]) or None,
             )
@@ -78,7 +80,7 @@ def add(
             spec = None
             if suite:
                 spec = served.action_spec(suite) if served else resolve_suite(suite).action_spec
-            describe(model, validate(Choices, choices, "The options"), spec).save(folder := Path(name))
+            describe(model, validate(Choices, choices, "An option"), spec).save(folder := Path(name))
         elif choices or suite:
             raise GrapeError(f"{folder} has a {MANIFEST}, which settles all that these options would.")
         policy_id = served.upload(folder)["id"] if served else resolve_policy(open_store(), folder).id

@@ -9,7 +9,7 @@ from grape_cli import views
 from grape_cli.console import JsonFlag, TaskOption, emit, given, only_here, quiet_stdout, say, table
 from grape_vla.documents import validate
 from grape_vla.errors import GrapeError
-from grape_vla.policies.vla.manifest import Precision
+from grape_vla.policies.vla.manifest import MOST_LOST, Precision
 
 app = typer.Typer()
 
@@ -96,10 +96,11 @@ def _show_export(result: dict[str, Any]) -> None:
         f"nats a token from the version's, and the base's are {check['update']:.2g}."
     )
     if result["merged"]:
-        say(
-            f"Rounding to bfloat16 makes an error of {views.percent(result['lost_in_bfloat16'])} of the "
-            f"update. Load it in {result['precision']}."
-        )
+        lost = views.percent(result["lost_in_bfloat16"])
+        if result["precision"] != "bfloat16":
+            say(f"Load it in {result['precision']}: bfloat16 would make an error of {lost} of the update.")
+        elif result["lost_in_bfloat16"] > MOST_LOST:
+            say(f"Rounding made an error of {lost} of the update. Evaluate it, or leave --precision out.")
 
 
 @app.command()

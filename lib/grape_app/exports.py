@@ -56,9 +56,11 @@ def export(
             "export, the update is in it already."
         )
     real = _trained_on(store, row)
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(dir=folder.parent, prefix=".export-") as name:
+    there = folder.exists()  # It may be a link, a mount or the shell's own, so it is filled and not replaced.
+    (around := folder if there else folder.parent).mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(dir=around, prefix=".export-") as name:
         (draft := Path(name, "checkpoint")).mkdir()
         facts = exporting.export(loaded, draft, precision if merge else None, real or _drawn(loaded.cameras))
-        draft.rename(folder)
+        for path in list(draft.iterdir()) if there else [draft]:
+            path.rename(folder / path.relative_to(draft))
     return {"policy": row.id, "folder": str(folder), "checked_on": "rollouts" if real else "patterns"} | facts

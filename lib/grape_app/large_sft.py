@@ -47,8 +47,8 @@ class LargeRecipe(Document):
     batch: int = Field(16, ge=1, le=4096)
     learning_rate: float = Field(5e-4, gt=0, le=1)
     chunk: int = Field(1, ge=1, le=128)
-    bins: int | None = None
-    image_size: int | None = None
+    bins: int | None = Field(None, ge=3, le=4096)
+    image_size: int | None = Field(None, ge=16, le=4096)
     rank: int = Field(32, ge=1, le=512)
     precision: Precision = "auto"
     episodes: int = Field(40, ge=1, le=MAX_EPISODES)

@@ -13,7 +13,7 @@ import numpy as np
 
 from grape_app.deployments import deployed
 from grape_store.blobs import key_of
-from grape_store.checkpoints import Files, get_policy, put_folder, put_policy, unpack
+from grape_store.checkpoints import Files, get_policy, large_manifest, put_folder, put_policy, unpack
 from grape_store.store import Store, ensure
 from grape_store.tables import Json, PolicyRow, RunRow
 from grape_vla.documents import validate
@@ -116,10 +116,19 @@ def resolve_policy(store: Store, reference: str | Path) -> PolicyRow:
     )
 
 
-def describe_policy(row: PolicyRow, aliases: Mapping[str, str]) -> Json:
+def _model(store: Store, row: PolicyRow) -> str | None:
+    """A version that a run made goes by that run. A listing doesn't fail for want of a blob."""
+    with suppress(GrapeError):
+        if not row.run_id and (manifest := large_manifest(store.blobs, row.files)):
+            return manifest.summary
+    return None
+
+
+def describe_policy(store: Store, row: PolicyRow, aliases: Mapping[str, str]) -> Json:
     return {
         "id": row.id,
         "origin": row.origin,
+        "model": _model(store, row),
         "parent": row.parent_id,
         "run": row.run_id,
         "iteration": row.iteration,
@@ -134,7 +143,7 @@ def list_policies(store: Store) -> list[Json]:
     find_policy(store, "base")
     with store.reading() as session:
         aliases = deployed(session)
-    return [describe_policy(row, aliases) for row in store.policies()]
+    return [describe_policy(store, row, aliases) for row in store.policies()]
 
 
 def check_empty(folder: Path) -> None:

@@ -47,8 +47,8 @@ def get_policy(blobs: Blobs, files: Files) -> Policy:
 
 def large_manifest(blobs: Blobs, files: Files) -> Manifest | None:
     """None for a policy of any other kind."""
-    content = json.loads(blobs.get(files[MANIFEST]))
-    return validate(Manifest, content, MANIFEST) if content["kind"] == "vla" else None
+    content = json.loads(blobs.get(files[MANIFEST])) if MANIFEST in files else {}
+    return validate(Manifest, content, MANIFEST) if content.get("kind") == "vla" else None
 
 
 def is_heavy(blobs: Blobs, files: Files) -> bool:

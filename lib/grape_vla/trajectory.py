@@ -9,6 +9,8 @@ from grape_vla.errors import GrapeError
 
 IN_DOMAIN = "in-domain"
 OBSTACLE = "obstacle"
+UNSTATED = "unstated"
+"""The units of a checkpoint that doesn't say."""
 
 Floats = NDArray[np.floating]
 Frames = dict[str, NDArray[np.uint8]]
@@ -41,6 +43,11 @@ class ActionSpec:
     def check_is(self, wanted: "ActionSpec") -> None:
         """This is a policy's, and `wanted` that of a suite or a robot, which plays a chunk step by step."""
         if replace(self, chunk=wanted.chunk) != wanted:
+            if UNSTATED in self.units:
+                raise GrapeError(
+                    "This model doesn't state its actions' units or rate. If they are a suite's, say so with "
+                    "`grape policies add MODEL --suite SUITE`, and use the id that it prints."
+                )
             raise GrapeError(
                 f"The policy's actions aren't those that are needed.\n  policy: {self}\n  needed: {wanted}"
             )

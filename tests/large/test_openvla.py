@@ -14,6 +14,7 @@ from safetensors.torch import load_file, save_file
 from grape_vla.errors import GrapeError
 from grape_vla.policies.policy import Observations
 from grape_vla.policies.vla import conventions
+from grape_vla.policies.vla.bases import base_hash
 from grape_vla.policies.vla.describing import Choices, describe
 from grape_vla.policies.vla.manifest import Scale
 from grape_vla.policies.vla.policy import VlaPolicy
@@ -166,7 +167,7 @@ def test_a_letterbox_or_a_central_crop_keeps_the_aspect(openvla, tmp_path, chang
 def test_what_cant_be_aligned_is_refused_by_name(tmp_path, config, files, said):
     (tmp_path / "config.json").write_text(json.dumps(config))
     for name in files:
-        (tmp_path / name).touch()
+        save_file({}, tmp_path / name)
     with pytest.raises(GrapeError, match=said):
         describe(str(tmp_path))
 
@@ -179,8 +180,23 @@ def test_a_damaged_checkpoint_is_refused_with_the_cause(speck, tmp_path):
     with pytest.raises(GrapeError, match=r"weights that OpenVLA doesn't, such as action_head"):
         load(folder, "rover")
     shard.write_bytes(whole.read_bytes()[:-100])
-    with pytest.raises(GrapeError, match="can't be loaded"):
-        load(folder, "rover")
+    with pytest.raises(GrapeError, match=r"00001-of-00003.safetensors is damaged or cut short"):
+        describe(str(folder))
     shard.unlink()
     with pytest.raises(GrapeError, match="lacks model-00001"):
         load(folder, "rover")
+
+
+def test_a_base_is_the_same_however_saved_but_not_with_other_settings(speck, tmp_path):
+    folder, wanted = shutil.copytree(speck, tmp_path / "copy"), describe(str(speck))
+    with pytest.raises(GrapeError, match="--suite SUITE"):
+        wanted.behaviour.action_spec.check_is(ACTION_SPEC)
+    for name in ("config.json", "preprocessor_config.json", "tokenizer.json"):
+        content = json.loads((path := folder / name).read_bytes())
+        path.write_text(json.dumps(content | {"version": "2"}))
+        assert base_hash(folder) != wanted.base.sha256
+        path.unlink()
+        with pytest.raises(GrapeError, match=name):
+            describe(str(folder))
+        path.write_text(json.dumps(content, indent=4), encoding="utf-8-sig", newline="\r\n")
+        assert describe(str(folder)).base.sha256 == wanted.base.sha256

@@ -110,7 +110,7 @@ def test_an_adapter_runs_on_its_own_base_alone_and_is_never_merged_twice(speck, 
     (base / "grape.json").unlink()
     with pytest.raises(grape.GrapeError, match="another hash"):
         grape.export(tmp_path / "adapter", tmp_path / "again", merge=True)
-    monkeypatch.setenv("GRAPE_BASES", str(moved))
+    monkeypatch.setenv("GRAPE_BASES", str(moved.parent))
     assert grape.export(version, tmp_path / "again", merge=True)["check"]["same_tokens"] == 1
     (tmp_path / "adapter" / "adapter_model.safetensors").unlink()
     with pytest.raises(grape.GrapeError, match=r"adapter_model.safetensors can't be loaded"):
@@ -126,5 +126,8 @@ def test_an_export_that_acts_otherwise_isnt_written(speck, tmp_path, monkeypatch
 
 
 def test_a_small_update_isnt_rounded_away_by_default(speck, tmp_path):
-    exported = grape.export(adapted(speck, 0.001), tmp_path / "merged", merge=True)
+    (disk := tmp_path / "disk").mkdir()
+    (tmp_path / "link").symlink_to(disk)
+    exported = grape.export(adapted(speck, 0.001), tmp_path / "link", merge=True)
+    assert describe(str(disk)).summary == "disk for rover"
     assert (exported["precision"], exported["lost_in_bfloat16"] > 0.8) == ("float32", True)

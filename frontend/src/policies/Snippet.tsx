@@ -50,6 +50,7 @@ export function Snippet({ policy }: { policy: Policy }) {
         <>
           <code>grape token --robot</code> prints the token.
           {spec && ` Each action is ${spec.names.join(", ")}, ${spec.rate} times a second.`}
+          {spec && (spec.chunk ?? 1) > 1 && ` A call returns a list of ${spec.chunk}, to play in order.`}
         </>
       }
       actions={

@@ -49,7 +49,7 @@ function Form({ suites, policies }: { suites: Suite[]; policies: Policy[] }) {
   const body = {
     objective: url.text("objective") ?? "completion",
     suite: suite.name,
-    policy: url.text("policy") ?? fitting[0]?.id,
+    policy: url.text("policy") ?? (fitting.find((each) => each.origin === "base") ?? fitting[0])?.id,
     tasks: url.text("tasks")?.split(","),
     review: url.text("review") === "on",
     seed: url.number("seed"),
@@ -162,7 +162,7 @@ export function LaunchPage() {
   const [suites, policies] = [useSuites(), usePolicies()];
   return (
     <>
-      <PageHeading title="New run" about="The defaults suit the built-in policy and suite." />
+      <PageHeading title="New run" about="The defaults depend on the policy that you start from." />
       <Loaded query={together(suites, policies)}>
         {([{ items }, all]) => <Form suites={items} policies={all} />}
       </Loaded>

@@ -109,7 +109,13 @@ class Guard:
             return None
         if _same(given, self.robot_token):
             allowed = any(f"{path}/".startswith(f"{each}/") for each in self.rules.for_robots)
-            return None if allowed else HTTPException(403, "The robots' token can only act and report.")
+            return (
+                None
+                if allowed
+                else HTTPException(
+                    403, "The robots' token can only act and report, at the policy service's port."
+                )
+            )
         if self.rules.for_browsers and self._admits_browser(request, given):
             return None
         fault = (

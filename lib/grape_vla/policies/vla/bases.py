@@ -11,6 +11,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from safetensors import SafetensorError, safe_open
+
 from grape_vla.documents import validate
 from grape_vla.errors import GrapeError, NotFound, Unavailable
 from grape_vla.policies.vla.manifest import MERGED, Base, Family, Merged
@@ -23,6 +25,11 @@ WEIGHTS, INDEX = "model.safetensors", "model.safetensors.index.json"
 BESIDE = (".json", ".txt", ".model", ".jinja", ".py")
 
 _MAX_JSON = 64 << 20
+_SETTINGS = (
+    *(CONFIG, "preprocessor_config.json", "processor_config.json", "tokenizer.json", "tokenizer_config.json"),
+    *("chat_template.json", "chat_template.jinja"),
+)
+_WHEREABOUTS = ("auto_map", "_name_or_path")
 
 
 def read_json(path: Path) -> dict[str, Any]:
@@ -60,13 +67,33 @@ def _file_hash(path: Path, *unless_changed: int) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def weights_hash(folder: Path) -> str:
+def _settings(folder: Path) -> Iterator[str]:
+    """Whatever their line ends or layout. Where the code is doesn't count: OpenVLA's tools rewrite that."""
+    for path in (folder / name for name in _SETTINGS if (folder / name).exists()):
+        if path.suffix == ".json":
+            content = {key: value for key, value in read_json(path).items() if key not in _WHEREABOUTS}
+            yield json.dumps(content, sort_keys=True)
+        else:
+            yield path.read_text(encoding="utf-8-sig", errors="replace")
+
+
+def base_hash(folder: Path) -> str:
     def of(path: Path) -> str:
         facts = path.stat()
         return _file_hash(path, facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns)
 
     with ThreadPoolExecutor() as threads:
-        return hashlib.sha256("".join(threads.map(of, shards(folder))).encode()).hexdigest()
+        parts = [*threads.map(of, shards(folder)), *_settings(folder)]
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()
+
+
+def _check_whole(shard: Path) -> None:
+    try:
+        safe_open(shard, "numpy")
+    except SafetensorError as error:
+        raise GrapeError(
+            f"{shard} is damaged or cut short ({error}). Fetch it again, in a clone with `git lfs pull`."
+        ) from None
 
 
 @contextmanager
@@ -81,8 +108,9 @@ def _asking_the_hub(hub_id: str) -> Iterator[None]:
             f"Can't reach the Hugging Face Hub for {hub_id} ({type(error).__name__})."
         ) from None
     except (errors.HfHubHTTPError, errors.HFValidationError) as error:
+        cause = f"HTTP {error.response.status_code}" if isinstance(error, errors.HfHubHTTPError) else error
         raise NotFound(
-            f"{hub_id} is no folder here, and the Hub won't give it ({type(error).__name__}). Check the "
+            f"{hub_id} is no folder here, and the Hub won't give it ({cause}). Check the "
             "name; a private model needs HF_TOKEN."
         ) from None
 
@@ -107,7 +135,11 @@ def _download(hub_id: str, revision: str) -> tuple[Path, str]:
 def open_base(source: str, revision: str = "main") -> tuple[Base, Family, Path]:
     """`source` is a folder, or else an id on the Hub."""
     folder, commit = Path(source).expanduser(), None
+    if folder.is_file():
+        raise GrapeError(f"{source} is a file. Give the checkpoint's folder.")
     if folder.is_dir():
+        if revision != "main":
+            raise GrapeError(f"{source} is a folder, so it has no revision {revision!r}.")
         source = str(folder := folder.resolve())
         check_files(source, [path.name for path in folder.iterdir()])
     elif HUB_ID.fullmatch(source):
@@ -117,14 +149,16 @@ def open_base(source: str, revision: str = "main") -> tuple[Base, Family, Path]:
             f"{source!r} is neither a folder nor a model's id on the Hub, as in openvla/openvla-7b."
         )
     family = family_of(source, read_json(folder / CONFIG))
+    for shard in shards(folder):
+        _check_whole(shard)
     size = sum(path.stat().st_size for path in shards(folder))
-    return Base(source=source, revision=commit, sha256=weights_hash(folder), size=size), family, folder
+    return Base(source=source, revision=commit, sha256=base_hash(folder), size=size), family, folder
 
 
 def _places(base: Base) -> Iterator[Path]:
-    yield from (
-        Path(each).expanduser() for each in os.environ.get("GRAPE_BASES", "").split(os.pathsep) if each
-    )
+    for each in filter(None, os.environ.get("GRAPE_BASES", "").split(os.pathsep)):
+        yield (named := Path(each).expanduser())
+        yield from sorted(path.parent for path in named.glob(f"*/{CONFIG}"))
     if base.revision is None:
         yield Path(base.source)
     elif HUB_ID.fullmatch(base.source):
@@ -141,12 +175,12 @@ def find_base(base: Base) -> Path:
     for folder in _places(base):
         with suppress(GrapeError, OSError):
             size = sum(path.stat().st_size for path in shards(folder))
-            if size == base.size and weights_hash(folder) == base.sha256:
+            if size == base.size and base_hash(folder) == base.sha256:
                 return folder
             if (merged := read_merged(folder)) and base.sha256 in merged.bases:
                 fault = f"is not {folder}, which has an adapter of that base merged into it already"
             elif str(folder) == base.source:
-                fault = f"is no longer what {folder} holds: the weights there have another hash"
+                fault = f"is no longer what {folder} holds: its weights or settings have another hash"
     raise GrapeError(
         f"This policy's base model (hash {base.sha256[:12]}) {fault}. Name a folder that has the base in "
         "GRAPE_BASES."

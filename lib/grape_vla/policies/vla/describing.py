@@ -12,7 +12,8 @@ from grape_vla.errors import GrapeError, unknown
 from grape_vla.policies.vla.bases import CONFIG, open_base, read_json, read_merged
 from grape_vla.policies.vla.conventions import ACTION_SPECS, convention_of
 from grape_vla.policies.vla.manifest import Convention, Manifest, Precision, Scale
-from grape_vla.trajectory import ActionSpec
+from grape_vla.policies.vla.openvla.inputs import Inputs
+from grape_vla.trajectory import UNSTATED, ActionSpec
 
 STATISTICS = "dataset_statistics.json"
 
@@ -65,7 +66,7 @@ def _of_dataset(folder: Path, choices: Choices) -> dict[str, Any]:
     scale = scale_of(known, key := _key(known, choices.unnorm_key))
     convention, count = choices.convention or convention_of(key), len(scale.mask)
     # A checkpoint states neither units nor a rate, so this matches no suite until the user names one.
-    unstated = ActionSpec(tuple(f"a{index}" for index in range(count)), (f"as in {key}",) * count, rate=1)
+    unstated = ActionSpec(tuple(f"a{index}" for index in range(count)), (UNSTATED,) * count, rate=1)
     return {
         "action_spec": asdict(ACTION_SPECS.get(convention, unstated)),
         "scale": scale,
@@ -80,8 +81,12 @@ def describe(source: str, choices: Choices | None = None, suite_spec: ActionSpec
     """With `suite_spec`, the user vouches that the model's actions are that suite's."""
     choices = choices or Choices()
     base, family, folder = open_base(source, choices.revision)
+    if family == "openvla":
+        Inputs(folder)  # What it lacks is said now, and not at the first action.
     if (merged := read_merged(folder)) and not (choices.unnorm_key or choices.convention):
-        behaviour = merged.behaviour.model_dump()
+        behaviour: dict[str, Any] = merged.behaviour.model_dump() | {
+            "scale": scale_of(statistics(folder), merged.behaviour.unnorm_key)
+        }
     elif family == "openvla":
         behaviour = _of_dataset(folder, choices)
     elif merged:

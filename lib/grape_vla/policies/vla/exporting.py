@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from safetensors import SafetensorError
 
 from grape_vla.errors import GrapeError
 from grape_vla.policies.policy import Observations
@@ -16,6 +17,7 @@ from grape_vla.policies.vla.merging import lost_in, safe_precision, write_merged
 from grape_vla.policies.vla.policy import VlaPolicy
 
 _MOST_OF_UPDATE = 0.25
+_MOST = 0.05  # Nats a token, however large the update: most of one may be imitation, and little of it TPO.
 _EXACT = 1e-3  # Nats a token that float32's rounding stays under.
 
 
@@ -50,7 +52,11 @@ def compare(policy: VlaPolicy, exported: VlaPolicy, samples: Sequence[Observatio
         columns.append(torch.stack([same, *((each - whole).abs() for each in others)]))
     same_tokens, gap, update, rounding = (joined := torch.cat(columns, 1)).mean((1, 2)).tolist()
     return Check(
-        joined.shape[1], same_tokens, gap, update, max(_MOST_OF_UPDATE * update, 2 * rounding, _EXACT)
+        joined.shape[1],
+        same_tokens,
+        gap,
+        update,
+        max(min(_MOST_OF_UPDATE * update, _MOST), 2 * rounding, _EXACT),
     )
 
 
@@ -59,11 +65,14 @@ def export(
 ) -> dict[str, object]:
     """Into an empty folder. With `merge`, a whole checkpoint in that precision; without, the adapter."""
     facts: dict[str, object] = {"merged": merge is not None, "base": policy.manifest.base.model_dump()}
-    if merge is None:
-        policy.save(folder)
+    precision = safe_precision(policy) if merge == "auto" else merge
+    try:
+        write_merged(policy, precision, folder) if precision else policy.save(folder)
+    except SafetensorError as error:
+        raise GrapeError(f"Can't write the export. Is the disk full? {error}") from None
+    if precision is None:
         exported = VlaPolicy.load(folder)
     else:
-        write_merged(policy, precision := safe_precision(policy) if merge == "auto" else merge, folder)
         exported = VlaPolicy(describe(str(folder)))
         facts |= {"precision": precision, "lost_in_bfloat16": lost_in(policy, torch.bfloat16)}
     check = compare(policy, exported, samples)

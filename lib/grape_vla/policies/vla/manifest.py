@@ -12,6 +12,8 @@ from grape_vla.policies import MANIFEST
 from grape_vla.trajectory import ActionSpec, Floats
 
 MAX_TOKENS = 1024
+MOST_LOST = 0.2
+"""The error that rounding a merge may make, as a share of the update."""
 
 Family = Literal["openvla", "transformers"]
 Convention = Literal["plain", "libero", "bridge"]
@@ -27,7 +29,7 @@ class Base(Document):
     revision: str | None = Field(None, pattern="^[0-9a-f]{40}$")
     """The Hub's commit. None for a folder."""
     sha256: Hash
-    """Of its weights."""
+    """Of its weights, and the settings that say how they are used."""
     size: int = Field(ge=0)
 
     @property
@@ -112,6 +114,12 @@ class Manifest(Document):
     """Of the LoRA adapter."""
     adapted: bool = False
     """Whether it has one yet. If so, a checkpoint that lost it is refused, and never acts as its base."""
+
+    @property
+    def summary(self) -> str:
+        name = self.base.source if self.base.revision else Path(self.base.source).name
+        chunk = self.behaviour.action_spec.chunk
+        return f"{name} for {self.behaviour.unnorm_key}" + (f", in chunks of {chunk}" if chunk > 1 else "")
 
     @property
     def training_defaults(self) -> dict[str, float]:

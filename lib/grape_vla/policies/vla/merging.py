@@ -13,11 +13,9 @@ from torch import Tensor
 from grape_vla.models.loading import pretrained
 from grape_vla.policies.vla.bases import BESIDE, CONFIG, INDEX, read_json, read_merged, shards
 from grape_vla.policies.vla.describing import STATISTICS, scale_of, statistics
-from grape_vla.policies.vla.manifest import MERGED, Merged, Precision
+from grape_vla.policies.vla.manifest import MERGED, MOST_LOST, Merged, Precision
 from grape_vla.policies.vla.network import Delta
 from grape_vla.policies.vla.policy import VlaPolicy
-
-MOST_LOST = 0.2
 
 
 @torch.no_grad()

@@ -33,6 +33,10 @@ def check_files(source: str, names: Collection[str]) -> None:
     if parts & {"lora_adapter", "proprio_projector", "vision_backbone"}:
         raise GrapeError(f"{source} is OpenVLA-OFT, whose parallel decoding isn't supported.")
     if "config.json" not in names:
+        if "policy.json" in names:
+            raise GrapeError(
+                f"{source} is a version, and a whole model is needed. `grape export --merge` makes one."
+            )
         if "adapter_config.json" in names:
             raise GrapeError(
                 f"{source} is an adapter that doesn't know its base's hash. Give the merged model."

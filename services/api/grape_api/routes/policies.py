@@ -33,6 +33,8 @@ _ZIP = {"content": {"application/zip": _BYTES}}
 class Policy(BaseModel):
     id: str
     origin: str
+    model: str | None
+    """For a large policy that no run made: its base and dataset."""
     parent: str | None
     run: str | None
     iteration: int | None
@@ -70,7 +72,7 @@ class Episode(BaseModel, from_attributes=True):
 
 def _described(platform: Peers, row: PolicyRow) -> Policy:
     with platform.store.reading() as session:
-        return Policy.model_validate(describe_policy(row, deployments.deployed(session)))
+        return Policy.model_validate(describe_policy(platform.store, row, deployments.deployed(session)))
 
 
 def _register(platform: Peers, folder: Path, origin: str) -> Policy:

@@ -14,7 +14,7 @@ from grape_policy.vllm.shelf import Shelf
 from grape_policy.vllm.turns import Turns
 from grape_policy.vllm.weights import Weights
 from grape_vla.errors import GrapeError
-from grape_vla.policies.vla.merging import MOST_LOST
+from grape_vla.policies.vla.manifest import MOST_LOST
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """OpenVLA's prompt and pixels. Neither needs its weights."""
 
+import json
 from collections.abc import Sequence
-from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -21,24 +21,20 @@ def finished(prompt: Sequence[int]) -> list[int]:
 
 class Inputs:
     def __init__(self, folder: Path) -> None:
-        self._folder = folder
         self._settings = read_json(folder / "preprocessor_config.json")
-        config = read_json(folder / CONFIG)
-        self.vocabulary: int = config["text_config"]["vocab_size"] - config.get("pad_to_multiple_of", 64)
-
-    @cached_property
-    def _tokenizer(self) -> Tokenizer:
-        path = self._folder / "tokenizer.json"
+        config, path = read_json(folder / CONFIG), folder / "tokenizer.json"
         try:
-            tokenizer = Tokenizer.from_file(str(path))
+            self._tokenizer = Tokenizer.from_str(json.dumps(read_json(path)))
         except Exception as error:  # It raises nothing narrower.
             raise GrapeError(
-                f"Can't read {path}: {error}. Copy it from the model that was fine-tuned."
+                f"The tokenizer is missing or damaged. Copy it from OpenVLA's folder. {error}"
             ) from None
-        tokenizer.no_padding()
-        tokenizer.no_truncation()
-        tokenizer.encode_special_tokens = True  # An instruction's "</s>" is text.
-        return tokenizer
+        self._tokenizer.no_padding()
+        self._tokenizer.no_truncation()
+        self._tokenizer.encode_special_tokens = True  # An instruction's "</s>" is text.
+        self.vocabulary: int = config.get("text_config", {}).get("vocab_size", 32064) - config.get(
+            "pad_to_multiple_of", 64
+        )
 
     def prompt(self, instruction: str) -> list[int]:
         text = f"In: What action should the robot take to {instruction.lower()}?\nOut:"
