@@ -1,4 +1,4 @@
-"""The whole loop on SmolVLM-256M, in the rover example: smolvlm.py FOLDER
+"""The whole loop on SmolVLM-256M, in a short dash of the rover example: smolvlm.py FOLDER
 
 It imitates, aligns, exports, loads the export and serves it. Then it asks how often the implicit reward
 orders the pairs of groups that training never saw as the objective does. FOLDER keeps finished steps.
@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 import torch
-from harness import EXAMPLES
+from rover_dash import DASH, OBJECTIVE, TEACHER
 from starlette.testclient import TestClient
 
 import grape_app as grape
@@ -24,7 +24,7 @@ from grape_app.settings import open_store, read_settings
 from grape_app.web.policy import ActRequest, pack
 from grape_policy.app import make_app
 from grape_store.tables import Use
-from grape_vla.objectives import load_objective, make_plans
+from grape_vla.objectives import Objective, make_plans
 from grape_vla.pairs import pairs
 from grape_vla.reward import rewards
 from grape_vla.rollout import Attempt, roll_out
@@ -32,41 +32,40 @@ from grape_vla.score import score
 from grape_vla.seeds import Purpose, derive_seed, scene_seeds
 from grape_vla.trajectory import Start
 
-sys.path.append(str(EXAMPLES))
-import own_environment as rover
-
-MODEL, SUITE, CHUNK = "HuggingFaceTB/SmolVLM-256M-Instruct", "own_environment:SUITE", 4
+MODEL, CHUNK = "HuggingFaceTB/SmolVLM-256M-Instruct", 4
 SFT = f"--demonstrations 20 --steps 80 --batch 8 --chunk {CHUNK} --bins 16 --image-size 128 --episodes 12"
 RUN = {
     "iterations": 1,
-    "groups": 60,
+    "groups": 180,
     "group_size": 4,
     "episodes": 24,
     "gate": {"starts": 16},
-    "training": {"batch_groups": 2, "max_batches": 32},
+    "training": {"batch_groups": 6, "max_batches": 30, "learning_rate": 2e-4, "steps_at_once": 48},
 }
-HELD_OUT_GROUPS = 36
+HELD_OUT_GROUPS = 50
 
 
 def step(folder: Path, name: str, *arguments: object) -> Any:
     if not (path := folder / f"{name}.json").exists():
         began, command = time.monotonic(), [sys.executable, "-m", "grape_cli", *map(str, arguments), "--json"]
-        path.write_bytes(subprocess.run(command, cwd=EXAMPLES, stdout=subprocess.PIPE, check=True).stdout)
+        path.write_bytes(
+            subprocess.run(command, cwd=Path(__file__).parent, stdout=subprocess.PIPE, check=True).stdout
+        )
         print(f"{name}: {time.monotonic() - began:.0f} s", flush=True)
     return json.loads(path.read_bytes())
 
 
 @torch.no_grad()
 def held_out(base: grape.Policy, candidate: grape.Policy) -> None:
-    """Failures are long, so drift alone can order unequal pairs. Those of equal length are counted apart."""
-    objective = load_objective(rover.OBJECTIVE)
-    plan, counts = make_plans(objective, rover.SUITE.keypoints, ["dock"])["dock"], []
+    """The attempts are of one length, so drift from the reference can't order them."""
+    objective = Objective.model_validate(OBJECTIVE)
+    plan, counts = make_plans(objective, DASH.keypoints, ["dock"])["dock"], []
     size = 4
     scenes = scene_seeds(Purpose.EVALUATION, 0, HELD_OUT_GROUPS)
     attempts = [
         Attempt(Start("dock", scene), at, derive_seed(scene, at)) for scene in scenes for at in range(size)
     ]
-    made = roll_out(base, rover.SUITE, attempts, keep_frames=True)
+    made = roll_out(base, DASH, attempts, keep_frames=True)
     for group in (made[at : at + size] for at in range(0, len(made), size)):
         gains = []
         for each in group:
@@ -74,19 +73,17 @@ def held_out(base: grape.Policy, candidate: grape.Policy) -> None:
             now = candidate.log_likelihood(seen, torch.from_numpy(each.sampled))
             gains.append(float(now.sum()) - each.log_probs.sum())
         ordered = pairs(rewards([score(each, plan) for each in group], objective.weights))
-        right = np.array([gains[a] > gains[b] for a, b in ordered], bool)
-        equal = np.array([len(group[a].sampled) == len(group[b].sampled) for a, b in ordered], bool)
-        counts.append([[right.sum(), len(right)], [right[equal].sum(), equal.sum()]])
+        counts.append((sum(gains[a] > gains[b] for a, b in ordered), len(ordered)))
     table = np.array(counts)
     drawn = table[np.random.default_rng(0).integers(len(table), size=(10_000, len(table)))].sum(1)
-    for at, name in enumerate(("All pairs", "Pairs of equal length")):
-        (hits, total), shares = table[:, at].sum(0), drawn[:, at, 0] / drawn[:, at, 1].clip(min=1)
-        low, high = np.quantile(shares, (0.025, 0.975))
-        print(f"{name}: {hits} of {total}, {hits / max(total, 1):.1%} (95%: {low:.1%} to {high:.1%})")
+    (hits, total), (low, high) = table.sum(0), np.quantile(drawn[:, 0] / drawn[:, 1], (0.025, 0.975))
+    print(
+        f"Held out: {hits} of {total} pairs, {hits / total:.1%} (95%, over groups: {low:.1%} to {high:.1%})"
+    )
 
 
 def check_served(policy_id: str, evaluated: grape.Policy) -> None:
-    (episode,) = roll_out(evaluated, rover.SUITE, [Attempt(Start("dock", 0))], keep_frames=True)
+    (episode,) = roll_out(evaluated, DASH, [Attempt(Start("dock", 0))], keep_frames=True)
     request = ActRequest(policy=policy_id, observations=pack(grape.Observations.of(episode, CHUNK)))
     headers = {"Authorization": f"Bearer {(settings := read_settings()).secret(Secret.TOKEN)}"}
     with TestClient(make_app(settings), "http://127.0.0.1", headers=headers) as client:
@@ -99,22 +96,24 @@ def check_served(policy_id: str, evaluated: grape.Policy) -> None:
 def main(folder: Path) -> None:
     os.environ |= {"GRAPE_HOME": str(folder / "home"), "GRAPE_WORKERS": "1"}
     torch.manual_seed(0)
-    teacher = add_policy(store := open_store(), rover.RoverPolicy(), "python").id
+    teacher = add_policy(store := open_store(), TEACHER(), "python").id
     taught = step(
-        folder, "sft", "sft", "--model", MODEL, "--suite", SUITE, "--teacher", teacher, *SFT.split()
-    )
-    (config := folder / "run.yaml").write_text(json.dumps(RUN))
-    options = (
-        "--objective",
-        rover.OBJECTIVE,
+        folder,
+        "sft",
+        "sft",
+        "--model",
+        MODEL,
         "--suite",
-        SUITE,
-        "--policy",
-        taught["policy"],
-        "--config",
-        config,
+        "rover_dash:DOCKING",
+        "--teacher",
+        teacher,
+        *SFT.split(),
     )
-    report = step(folder, "align", "align", *options)
+    (config := folder / "run.yaml").write_text(json.dumps(RUN | {"suite": "rover_dash:DASH"}))
+    (objective := folder / "nearer.yaml").write_text(json.dumps(OBJECTIVE))
+    report = step(
+        folder, "align", "align", "--objective", objective, "--policy", taught["policy"], "--config", config
+    )
     (candidate,) = (row.id for row in store.policies() if row.run_id == report["run"])
     frames = sum(-(-row.steps // CHUNK) for row in store.trajectories(report["run"], Use.TRAINING))
     (entry,) = report["iterations"]
