@@ -4,7 +4,8 @@ import type { Policy, Run } from "../api/types";
 export const RECENT_RUNS = 200;
 
 export function nameOf(policy: Policy, runs: Run[]): string {
-  if (!policy.run) return policy.origin === "base" ? "base" : `${policy.id} (${policy.model ?? policy.origin})`;
+  if (!policy.run)
+    return policy.origin === "base" ? "base" : `${policy.id} (${policy.model ?? policy.origin})`;
   return `${runs.find((run) => run.id === policy.run)?.objective ?? policy.run}, iteration ${policy.iteration}`;
 }
 
