@@ -76,9 +76,8 @@ def pair(policy: VlaPolicy, steps: int, seed: int) -> Group:
 def measure_training(policy: VlaPolicy) -> None:
     groups = [pair(policy, 16, seed) for seed in range(2)]
     with measured("an update of 8 batches") as facts:
-        facts |= asdict(
-            train(policy, groups, Training(batch_groups=1, max_batches=8), np.random.default_rng(0))
-        )
+        settings = Training(learning_rate=2e-5, batch_groups=1, max_batches=8)
+        facts |= asdict(train(policy, groups, settings, np.random.default_rng(0)))
     for steps, at_once, checkpointing in ((40, 16, True), (400, 16, True), (40, 4, False)):
         group = pair(policy, steps, seed=steps)
         passes = Passes(policy, [group], at_once, Crew())
