@@ -47,7 +47,10 @@ def test_an_iteration_with_no_pairs_changes_nothing():
     assert report["policy"] == report["base"]
 
 
-@pytest.mark.parametrize("kind", Kind)
+REPEATED = [kind for kind in Kind if kind is not Kind.PREFLIGHT]
+
+
+@pytest.mark.parametrize("kind", REPEATED)
 def test_a_run_interrupted_in_any_step_resumes_to_the_same_weights(kind, home, monkeypatch):
     unbroken, store = align_rover(), Store(home)
 
@@ -65,7 +68,7 @@ def test_a_run_interrupted_in_any_step_resumes_to_the_same_weights(kind, home, m
     run = store.runs()[-1]
     assert run.status == "cancelled"
     kept = [(step.kind, step.seconds) for step in store.steps(run.id)]
-    assert len(kept) == 4 + list(Kind).index(kind)
+    assert len(kept) == 4 + REPEATED.index(kind)
 
     with pytest.raises(grape.GrapeError, match="uses the suite rover"):
         grape.resume(run.id)

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import sys
+import threading
 import time
 
 from prometheus_client import Histogram
@@ -31,6 +32,7 @@ def log_as_json(service: str) -> None:
     )
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
     logging.captureWarnings(True)
+    threading.excepthook = lambda raised: log.error("a thread broke", exc_info=raised.exc_value)
     log.setLevel(logging.INFO)
 
 

@@ -14,13 +14,14 @@ def pretrained(kind: str, name: str, **options: Any) -> Any:
 
     transformers.logging.set_verbosity_error()
     options |= {"trust_remote_code": False} | ({"use_safetensors": True} if "Model" in kind else {})
+    cached: dict[str, Any] = {"local_files_only": True}
+    if "Model" in kind:  # With peft installed, it would still ask the Hub whether this is an adapter.
+        cached["adapter_kwargs"] = dict(cached)
     load = getattr(transformers, kind).from_pretrained
     with _ONE_AT_A_TIME:
         try:
             transformers.logging.disable_progress_bar()
-            return load(
-                name, local_files_only=True, **options
-            )  # Once it is cached, nothing needs the network.
+            return load(name, **options, **cached)  # Once it is cached, nothing needs the network.
         except (OSError, ValueError):
             transformers.logging.enable_progress_bar()
             try:
