@@ -1,0 +1,1 @@
+"""Recordings, and the formats that they come in and go out in."""
