@@ -1,19 +1,19 @@
 """Checkpoints as ZIP files, and from the Hugging Face Hub."""
 
 import shutil
-import zlib
 from collections.abc import Iterator
-from lzma import LZMAError
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO
-from zipfile import BadZipFile, ZipFile, ZipInfo
+from zipfile import ZipFile, ZipInfo
 
 import httpx2
 
 from grape_store.blobs import Blobs
 from grape_store.checkpoints import Files, check_inside
-from grape_vla.errors import GrapeError, Unavailable, with_full_disk_named
+from grape_vla.datasets.folder import is_litter
+from grape_vla.datasets.unpacking import copy_out, refusing_damage
+from grape_vla.errors import GrapeError, Unavailable
 from grape_vla.policies import MANIFEST
 
 MAX_BYTES = 2 << 30
@@ -26,36 +26,22 @@ def _check_size(sizes: list[int]) -> None:
         raise GrapeError(f"A checkpoint may have {MAX_FILES} files and {MAX_BYTES >> 30} GB, unpacked.")
 
 
-def _is_litter(name: str) -> bool:
-    """What macOS and git leave in a folder."""
-    return any(part == "__MACOSX" or (part[:1] == "." and part.strip(".")) for part in name.split("/"))
-
-
 def unzip(archive: IO[bytes], folder: Path) -> None:
     """The checkpoint may be at the top, or in a folder of its own."""
-    try:
-        with ZipFile(archive) as zipped:
-            entries = {
-                entry.filename: entry
-                for entry in zipped.infolist()
-                if not (entry.is_dir() or _is_litter(entry.filename))
-            }
-            _check_size([entry.file_size for entry in entries.values()])
-            tops = [name.removesuffix(MANIFEST) for name in entries if name.rpartition("/")[2] == MANIFEST]
-            top = min(tops, key=len, default=None)
-            if top is None or not all(name.startswith(top) for name in entries):
-                raise GrapeError(
-                    f"The ZIP file must hold one checkpoint: a {MANIFEST}, and the files beside it."
-                )
-            for name, entry in entries.items():
-                check_inside(name)
-                (path := folder / name.removeprefix(top)).parent.mkdir(parents=True, exist_ok=True)
-                with zipped.open(entry) as source, path.open("wb") as copy:
-                    shutil.copyfileobj(source, copy)
-    except (BadZipFile, zlib.error, LZMAError, EOFError, OSError, RuntimeError, ValueError) as error:
-        if isinstance(full := with_full_disk_named(error), GrapeError):
-            raise full from None
-        raise GrapeError(f"That isn't a ZIP file that can be read: {error}.") from None
+    with refusing_damage("That isn't a ZIP file that can be read"), ZipFile(archive) as zipped:
+        entries = {
+            entry.filename: entry
+            for entry in zipped.infolist()
+            if not (entry.is_dir() or is_litter(entry.filename))
+        }
+        _check_size([entry.file_size for entry in entries.values()])
+        tops = [name.removesuffix(MANIFEST) for name in entries if name.rpartition("/")[2] == MANIFEST]
+        top = min(tops, key=len, default=None)
+        if top is None or not all(name.startswith(top) for name in entries):
+            raise GrapeError(f"The ZIP file must hold one checkpoint: a {MANIFEST}, and the files beside it.")
+        for name, entry in entries.items():
+            check_inside(name)
+            copy_out(zipped.open(entry), folder / name.removeprefix(top), "wb")
 
 
 def zipped(blobs: Blobs, files: Files) -> Iterator[bytes]:
@@ -82,7 +68,7 @@ def fetch(hub_id: str, revision: str, folder: Path) -> None:
         sizes = {each.rfilename: each.size or 0 for each in model.siblings or ()}
         if MANIFEST not in sizes:
             raise GrapeError(f"{hub_id} has no {MANIFEST}, so it is not a checkpoint that GRAPE can load.")
-        wanted = [name for name in sizes if name.endswith(_FROM_HUB) and not _is_litter(name)]
+        wanted = [name for name in sizes if name.endswith(_FROM_HUB) and not is_litter(name)]
         _check_size([sizes[name] for name in wanted])
         for name in wanted:
             check_inside(name)
