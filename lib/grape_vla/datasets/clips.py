@@ -29,6 +29,11 @@ def _decoded(data: bytes) -> Picture:
         return np.asarray(image.convert("RGB"))
 
 
+def upright(frame: av.VideoFrame) -> Picture:
+    """Phones record sideways, and note how to turn the picture."""
+    return np.ascontiguousarray(np.rot90(frame.to_ndarray(format="rgb24"), frame.rotation // 90), np.uint8)
+
+
 def png(picture: Picture) -> bytes:
     Image.fromarray(picture).save(file := io.BytesIO(), "PNG", compress_level=1)
     return file.getvalue()
@@ -80,9 +85,10 @@ class Clip:
         if self.kind == "pictures":
             yield from map(_decoded, self.pictures())
             return
-        with av.open(io.BytesIO(self.data), "r", options={"protocol_whitelist": "none"}) as container:
+        options = {"protocol_whitelist": "none"}
+        with av.open(io.BytesIO(self.data), "r", options=options, metadata_errors="replace") as container:
             for frame in islice(container.decode(video=0), self.skip, self.skip + self.steps):
-                yield frame.to_ndarray(format="rgb24").astype(np.uint8, copy=False)
+                yield upright(frame)
 
     def array(self) -> NDArray[np.uint8]:
         return np.fromiter(self.frames(), (np.uint8, (self.height, self.width, 3)), self.steps)
