@@ -77,14 +77,14 @@ def read_labels(data: bytes, name: str) -> list[Row]:
     columns = _columns(header)
     rows: dict[int | str | None, Row] = {}
     lines: dict[tuple[int | str | None, str], int] = {}
-    usual = 0
+    # Rows may all end with a delimiter. If only some do, their cells may have moved along.
+    padded = [len(cells) > len(header) for _, cells in _records(text, name, delimiter, start)]
+    always_padded = len(padded) > 1 and all(padded)
     for line, cells in _records(text, name, delimiter, start):
         if cells[: len(header)] == header:
             continue
-        usual = usual or len(cells)
         try:
-            # Rows may all end with a delimiter. In one alone, it is a sign that cells have moved along.
-            if len(cells) > len(header) and (len(cells) != usual or any(map(_trimmed, cells[len(header) :]))):
+            if (extra := cells[len(header) :]) and (not always_padded or any(map(_trimmed, extra))):
                 raise _Fault(
                     f"it has {len(cells)} cells, but the header has {len(header)}. "
                     f"Put double quotes around text that holds {delimiter!r}."
