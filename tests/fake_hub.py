@@ -1,4 +1,4 @@
-"""Answers on loopback as the Hugging Face Hub does, for the models put into `models`."""
+"""Answers on loopback as the Hugging Face Hub does, for what is put into `models` and `datasets`."""
 
 import hashlib
 import json
@@ -13,8 +13,10 @@ COMMIT = "c" * 40
 class Hub(BaseHTTPRequestHandler):
     def do_GET(self):
         path, models = self.path.partition("?")[0], self.server.models
-        info = re.fullmatch("/api/models/(.+)/revision/main", path)
-        file = re.fullmatch(f"/(.+)/resolve/{COMMIT}/(.+)", path)
+        if path.startswith(("/api/datasets/", "/datasets/")):
+            models = self.server.datasets
+        info = re.fullmatch("/api/(?:models|datasets)/(.+)/revision/main", path)
+        file = re.fullmatch(f"(?:/datasets)?/(.+)/resolve/{COMMIT}/(.+)", path)
         if info and info[1] in models:
             siblings = [{"rfilename": name, "size": len(data)} for name, data in models[info[1]].items()]
             self.answer(200, json.dumps({"id": info[1], "sha": COMMIT, "siblings": siblings}).encode())
@@ -46,6 +48,7 @@ class Hub(BaseHTTPRequestHandler):
 def serve_hub():
     with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
         server.models, server.served, server.url = {}, [], f"http://127.0.0.1:{server.server_port}"
-        threading.Thread(target=server.serve_forever, daemon=True).start()
+        server.datasets = {}
+        threading.Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
         yield server
         server.shutdown()

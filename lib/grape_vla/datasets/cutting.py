@@ -81,7 +81,8 @@ def _may_be_black(frame: av.VideoFrame) -> bool:
     if frame.format.name not in ("yuv420p", "yuvj420p", "yuv422p", "yuv444p", "gbrp"):
         return True
     plane = frame.planes[0]
-    return bool(np.frombuffer(plane, np.uint8, frame.width, frame.height // 2 * plane.line_size).max() < 24)
+    start = frame.height // 2 * plane.line_size
+    return max(memoryview(plane)[start : start + frame.width]) < 24
 
 
 def whole(folder: Folder, name: str) -> tuple[Clip, Floats]:
@@ -128,6 +129,10 @@ class SharedVideo:
     def frame_at(self, seconds: float) -> int:
         """The nearest, since stated times are rounded. Seconds count from the first frame."""
         return int(np.searchsorted(self.times, seconds - self._step / 2))
+
+    def check_whole(self) -> None:
+        if self._short:
+            raise BadFile(self.name, _CUT_OFF)
 
     def cut(self, first: int, steps: int) -> Clip:
         """That many frames, from frame `first` on."""
