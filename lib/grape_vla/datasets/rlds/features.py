@@ -50,7 +50,7 @@ def _leaf(kind: str, body: Mapping[str, Any]) -> Feature:
 
 def parse(node: Any, name: str = "") -> Iterator[tuple[str, Feature]]:
     """By the names that records use. TFDS has written JSON of its own, protos inside that, and protos."""
-    kind = (node.get("pythonClassName") or node.get("python_class_name") or node["type"]).rpartition(".")[2]
+    kind = (node.get("pythonClassName") or node.get("type", "")).rpartition(".")[2]
     body = next((node[key] for key in _BODIES if key in node), node.get("jsonFeature", {}).get("json", {}))
     body = json.loads(body) if isinstance(body, str) else body
     is_proto = "proto_cls" in node or not node.keys().isdisjoint(("featuresDict", "features_dict"))
@@ -61,8 +61,10 @@ def parse(node: Any, name: str = "") -> Iterator[tuple[str, Feature]]:
         outer = () if name == "steps" else (_size(body.get("length")),)
         for key, leaf in parse(body["feature"], name):
             yield key, replace(leaf, shape=outer + leaf.shape)
+    elif name:
+        yield name, _leaf("Image" if "image" in node else kind, body)
     else:
-        yield name, _leaf(kind, body)
+        raise ValueError("it names no features")
 
 
 def _described(node: Feature | dict[str, Any]) -> dict[str, Any]:

@@ -96,7 +96,8 @@ def _split(
         if number in present:
             shards.append(_counted(folder, present[number], declared, warn))
             continue
-        name = join(under, f"{files[0]['stem']}.tfrecord-{number:05}-of-{total:05}")
+        of = f"-of-{files[0]['of']}" if files[0]["of"] else ""
+        name = join(under, f"{files[0]['stem']}.tfrecord-{number:05}{of}")
         shards.append(Shard(name, declared))
         if missing or not folder.has(name):  # If it is there, the user named one file of several.
             missing.append(name)
