@@ -93,7 +93,7 @@ def main(seed: int = 1) -> None:
     began = time.process_time()
     groups(thumbnails[-WINDOW:])
     seconds, peak = time.process_time() - began, tracemalloc.get_traced_memory()[1]
-    print(f"\n{WINDOW} episodes: {seconds:.1f} s of CPU, {peak >> 20} MB")
+    print(f"\n\n{WINDOW} episodes: {seconds:.1f} s of CPU, {peak >> 20} MB")
 
 
 if __name__ == "__main__":

@@ -18,7 +18,7 @@ MAX_LOOSE_GROUP = 4
 SAME_SCENE = 30
 """The most that any value of two thumbnails may differ, once each has a mean of 128."""
 SAME_PLACE = 20
-"""The most that they may differ on average, at `_COARSE` a side. Beyond it, the room or the camera is another."""
+"""The most that they may differ on average, at `_COARSE` a side. Beyond it lies another room or camera."""
 _COARSE = 8
 _DARK = 32
 """A lower mean is brightened no further, or noise would pass for objects."""

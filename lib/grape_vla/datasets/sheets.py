@@ -137,7 +137,7 @@ def _records(text: str, name: str, delimiter: str, start: int) -> Iterator[tuple
 
 def _header(text: str, name: str) -> tuple[int, str, list[str]]:
     """Its last line, delimiter and cells. It is the first row that names both an episode and a label."""
-    lines = list(islice(io.StringIO(text, newline=""), 2 * MAX_TITLE))
+    lines = list(islice(io.StringIO(text[: 1 << 18], newline=""), 2 * MAX_TITLE))
     found = []
     for delimiter in _DELIMITERS:
         reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
@@ -173,7 +173,7 @@ def _row(line: int, columns: list[str | None], cells: list[str]) -> Row | None:
         if column and (text := _trimmed(unescaped(cell)))
     ]
     if not any(column in _LABELS for column, _ in filled):
-        if len(cells) == 1 and re.match(r"\s*(\d+\s*[\s,;|]|\S+\s*[,;|\t])\s*\S", cells[0]):
+        if len(cells) == 1 and re.match(r"\s*(\d+\s*[\s,;|]|\S+\s*[,;|\t])\s*\S", cells[0][:200]):
             raise _Fault(f"{_shown(cells[0])} is all one cell. Separate its cells as the header does.")
         return None
     values: dict[str, bool | int | str | None] = {}
