@@ -2,7 +2,7 @@ BIN := .venv/bin
 PYTHON ?= python3
 FRONTEND := $(shell find frontend -name node_modules -prune -o -name schema.d.ts -o -type f -print)
 
-.PHONY: setup run servers stack test check check-python check-frontend format
+.PHONY: setup run servers stack test test-only check check-python check-frontend format
 
 setup: .venv/installed
 	@sh infra/system-libraries.sh
@@ -32,9 +32,12 @@ check-frontend: setup
 	cd frontend && npm run check
 
 test: check
+	@$(MAKE) --no-print-directory test-only
+
+test-only: setup
 	@sh infra/browser.sh
 	cd frontend && npm test
-	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadgroup --durations=25
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadgroup --no-loadscope-reorder --durations=25
 
 format: setup
 	$(BIN)/ruff format .

@@ -6,6 +6,9 @@ from hypothesis import settings
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
 settings.load_profile("seeded")
 
+# These groups start first, so that short ones are left to even out the workers' ends.
+LONGEST = ("full", "embedded", "test_real_run", "dashboard", "test_process", "test_up", "test_models")
+
 
 def pytest_addoption(parser):
     parser.addoption(
@@ -13,13 +16,20 @@ def pytest_addoption(parser):
     )
 
 
-@pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
+def group_of(item):
+    size = getattr(item, "callspec", None) and item.callspec.params.get("platform")
+    return "dashboard" if "services" in item.fixturenames else size or item.path.stem
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection_modifyitems(config, items):
     """Under xdist, tests that share a platform, or else a file, stay together and in order."""
     for item in items:
-        size = getattr(item, "callspec", None) and item.callspec.params.get("platform")
-        shared = "dashboard" if "services" in item.fixturenames else size
-        item.add_marker(pytest.mark.xdist_group(shared or item.path.stem))
+        item.add_marker(pytest.mark.xdist_group(group_of(item)))
+    yield
+    if hasattr(config, "workerinput"):
+        places = {group: place for place, group in enumerate(LONGEST)}
+        items.sort(key=lambda item: places.get(group_of(item), len(places)))
 
 
 @pytest.hookimpl(wrapper=True)

@@ -12,6 +12,8 @@ from grape_store.checkpoints import get_policy
 from grape_store.store import Store
 from grape_store.tables import PolicyRow, Use
 from grape_store.trajectories import get_trajectory
+from grape_vla.evaluation import Outcome, compare, spread_starts
+from grape_vla.seeds import Purpose
 from grape_vla.suites.tabletop import make_env
 
 
@@ -79,8 +81,21 @@ def test_each_iteration_trains_on_fresh_starts_that_are_never_evaluated(report, 
 
 
 def test_evaluating_the_result_repeats_the_report(report, store):
-    again = grape.evaluate(report["policy"], report["base"], tasks=["pick-place"], episodes=120, seed=1)
-    assert (again["against"], again["difference"]) == (report["before"], report["difference"])
+    """The report sums up the stored attempts, and those of the first starts are made again."""
+
+    def stored(episodes):
+        starts, sides = spread_starts(["pick-place"], episodes, Purpose.EVALUATION, 1), []
+        for policy in (report["policy"], report["base"]):
+            rows = {
+                row.start: row for row in store.trajectories(report["run"], Use.EVALUATION, policy_id=policy)
+            }
+            sides.append([Outcome.of(rows[start]) for start in starts])
+        return compare(*sides)
+
+    whole, first = stored(120), stored(24)
+    assert (whole["against"], whole["difference"]) == (report["before"], report["difference"])
+    again = grape.evaluate(report["policy"], report["base"], tasks=["pick-place"], episodes=24, seed=1)
+    assert (again["against"], again["difference"]) == (first["against"], first["difference"])
 
 
 def test_the_stored_pairs_are_the_ranking_that_score_shows(report, store):

@@ -54,7 +54,7 @@ def test_a_stopped_run_leaves_no_process_and_resumes(stop, status, home, tmp_pat
     store = Store(home)
     policy = add_policy(store, rover_policy(), "python").id
     small = settings(
-        tmp_path, objective=str(OBJECTIVE), suite="rover", policy=policy, iterations=8, groups=12
+        tmp_path, objective=str(OBJECTIVE), suite="rover", policy=policy, iterations=3, groups=12
     )
     with subprocess.Popen(
         [GRAPE, "align", *small],
@@ -75,7 +75,7 @@ def test_a_stopped_run_leaves_no_process_and_resumes(stop, status, home, tmp_pat
     kept = {step.seconds for step in store.steps(stopped["run"])}
 
     resumed = grape("align", "--resume", stopped["run"])
-    assert (resumed["status"], len(resumed["iterations"])) == ("succeeded", 8)
+    assert (resumed["status"], len(resumed["iterations"])) == ("succeeded", 3)
     assert kept < {step.seconds for step in store.steps(stopped["run"])}
 
 

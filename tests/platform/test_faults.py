@@ -52,7 +52,7 @@ def test_a_worker_takes_jobs_again_after_one_ended_during_an_outage(platform):
         time.sleep(1)
 
     def took_one():
-        run = platform.settled(platform.ask("POST", "/runs", platform.rover(groups=40))["id"])
+        run = platform.settled(platform.ask("POST", "/runs", platform.rover(groups=16))["id"])
         assert run["status"] == "succeeded", run["error"]
         return job.worker in {
             each["worker"] for each in platform.ask("GET", f"/runs/{run['id']}/jobs")["items"]

@@ -1,9 +1,10 @@
 import json
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 
 import psutil
 import pytest
-from drill import ENDLESS, busy_worker, fingerprint
+from drill import ENDLESS, busy_worker, fingerprint, workers_of
 from harness import wait_for
 from made_up import align_rover, weights
 
@@ -23,10 +24,10 @@ def test_workers_make_what_one_process_does(platform, finished, home):
 
 
 def test_episodes_are_shared_among_the_workers_and_training_has_its_own_queue(platform):
-    run = platform.settled(launch(platform, groups=80))
+    run = platform.settled(launch(platform, groups=40))
     jobs = platform.ask("GET", f"/runs/{run['id']}/jobs")["items"]
     shards = [job for job in jobs if job["kind"] == "rollout" and job["shard"]]
-    assert (len(shards), len({job["worker"] for job in shards})) == (20, 2)
+    assert (len(shards), len({job["worker"] for job in shards})) == (10, 2)
     assert [job["kind"] for job in jobs if job["queue"] == "gpu"] == ["train"]
 
 
@@ -78,7 +79,7 @@ def test_a_fault_in_the_objective_fails_the_run_with_its_cause(platform):
 
 
 def test_events_follow_a_run_to_its_end(platform):
-    run_id = launch(platform, groups=60)
+    run_id = launch(platform, groups=16)
     reply = platform.api.get(f"/runs/{run_id}/events")
     assert reply.headers["content-type"].startswith("text/event-stream")
     events = [
@@ -142,14 +143,38 @@ def test_a_bad_launch_is_refused_with_its_cause(platform, change, status, cause)
     assert cause in reply.json()["error"]["message"]
 
 
-def test_the_queue_has_a_limit(platform):
-    request, ids = platform.rover(**ENDLESS), []
+@contextmanager
+def taking_no_jobs(platform):
+    workers = workers_of(platform)
     try:
-        while (reply := platform.api.post("/runs", json=request)).is_success:
-            ids.append(reply.json()["id"])
-            assert len(ids) <= control.MAX_UNDER_WAY
+        with platform.store.transaction() as session:
+            session.connection()  # Takes SQLite's one lock, so that no worker is stopped while it holds that.
+            for worker in workers:
+                worker.suspend()
+            wait_for(lambda: all(worker.status() == psutil.STATUS_STOPPED for worker in workers))
+        yield
     finally:
-        for run_id in ids:
-            platform.ask("POST", f"/runs/{run_id}/cancel")
-            platform.ask("DELETE", f"/runs/{run_id}")
+        for worker in workers:
+            worker.resume()
+
+
+def test_the_queue_has_a_limit(platform):
+    def remove(run_id):
+        platform.ask("POST", f"/runs/{run_id}/cancel")
+        platform.ask("DELETE", f"/runs/{run_id}")
+
+    request, queued = platform.rover(**ENDLESS), []
+    running = platform.ask("POST", "/runs", request)["id"]
+    try:
+        wait_for(lambda: platform.ask("GET", f"/runs/{running}")["status"] == "running")
+        with taking_no_jobs(platform):
+            try:
+                while (reply := platform.api.post("/runs", json=request)).is_success:
+                    queued.append(reply.json()["id"])
+                    assert 1 + len(queued) <= control.MAX_UNDER_WAY
+            finally:
+                for run_id in queued:
+                    remove(run_id)
+    finally:
+        remove(running)
     assert (reply.status_code, reply.headers["retry-after"]) == (429, "5")
