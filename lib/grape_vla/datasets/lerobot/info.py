@@ -84,7 +84,9 @@ class Info:
 
     @classmethod
     def of(cls, folder: Folder, warn: Warn) -> Self:
-        stated, spec = _load(folder, INFO), None
+        stated, spec = _load(folder, INFO) if folder.has(INFO) else {}, None
+        if not stated:
+            warn(f"{INFO} is missing or empty, so the frame rate and the columns' names are unknown.")
         if re.match(r"v?(1|[4-9])\.", version := str(stated.get("codebase_version"))):
             raise GrapeError(f"{INFO} says LeRobot {version[:20]}. GRAPE reads 2.0, 2.1 and 3.0.")
         if ours := folder.has(OURS):

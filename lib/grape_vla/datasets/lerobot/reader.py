@@ -21,7 +21,8 @@ from grape_vla.errors import GrapeError
 
 
 def recognises(folder: Folder) -> bool:
-    return folder.has(INFO)
+    chunked = (name.startswith("data/chunk-") and name.endswith(".parquet") for name in folder.files("data"))
+    return folder.has(INFO) or any(chunked)
 
 
 def read(folder: Folder, warn: Warn) -> Dataset:
@@ -30,8 +31,8 @@ def read(folder: Folder, warn: Warn) -> Dataset:
     version = (
         "v3.0" if reader.shared else "v2.0" if "2.0" in str(info.stated.get("codebase_version")) else "v2.1"
     )
-    count = len(reader.entries) or integer(info.stated.get("total_episodes")) or 0 if reader.shared else 0
-    count = max(count, len(files))
+    listed = len(reader.entries) or integer(info.stated.get("total_episodes")) or 0
+    count = max(listed, len(files)) if reader.shared else len(files)
     return Dataset(f"lerobot-{version}", reader.episodes(), count, info.fps, reader.names(), info.action_spec)
 
 
@@ -107,7 +108,7 @@ class _Reader:
             return None
         self.audit.lengths[index] = steps
         place = place_in(rows.file) or (self.info.chunk_of(index), 0)
-        if fill(self.info.template("data_path"), "", index, *place) != rows.file:
+        if self.info.stated and fill(self.info.template("data_path"), "", index, *place) != rows.file:
             self.audit.once(f"The data_path in {INFO} is wrong, so the data files were found by their names.")
         if entry.length not in (None, steps):
             self.audit.note(index, "meta gives a wrong length for", ". The rows that are there were read.")

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 _QUANTILES = (1, 10, 50, 90, 99)
-_SAMPLE = 20_000
-"""Rows kept for the quantiles. The other statistics are exact."""
+_SAMPLE = 200_000
+"""Numbers kept for the quantiles. The other statistics are exact."""
 
 
 class Stats:
@@ -36,7 +36,7 @@ class Stats:
             self._sample.append(taken)
         self._kept += len(taken)
         self._rows += len(values)
-        while self._kept > _SAMPLE:
+        while self._kept * len(self._mean) > _SAMPLE:
             self._sample = [np.concatenate(self._sample)[draws.random(self._kept) < 0.5]]
             self._kept, self._stride = len(self._sample[0]), self._stride * 2
 
