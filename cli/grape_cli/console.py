@@ -80,3 +80,17 @@ def table(headers: Iterable[str], rows: Iterable[Iterable[Any]], title: str | No
 
 def given(**options: Any) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
+
+
+def assigned(entries: list[str] | None, example: str, read: Callable[[str], Value]) -> dict[str, Value]:
+    """Options of the form NAME=VALUE."""
+    found = {}
+    for entry in entries or ():
+        try:
+            name, value = map(str.strip, entry.split("="))
+            if name in found:
+                raise GrapeError(f"{name!r} is given twice.")
+            found[name] = read(value)
+        except ValueError:
+            raise GrapeError(f"Can't read {entry!r}. Write it as in: {example}") from None
+    return found

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
-from grape_cli import objectives, platform, policies, records, sight, teaching, views
+from grape_cli import datasets, exporting, objectives, platform, policies, records, sight, teaching, views
 from grape_cli.console import (
     JsonFlag,
     SuiteOption,
@@ -28,6 +28,9 @@ from grape_vla.errors import GrapeError
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.add_typer(objectives.app, name="objectives")
 app.add_typer(policies.app, name="policies")
+app.add_typer(datasets.app, name="datasets")
+app.add_typer(datasets.top)
+app.add_typer(exporting.app)
 app.add_typer(records.app)
 app.add_typer(sight.app)
 app.add_typer(teaching.app)
@@ -70,6 +73,10 @@ def align(
     suite: Annotated[
         str | None, typer.Option(help="`tabletop` (default), one that has joined, or module:attribute.")
     ] = None,
+    dataset: Annotated[
+        str | None,
+        typer.Option(help="Train on these recordings, in one iteration by default, with no suite."),
+    ] = None,
     iterations: Annotated[int | None, _setting("iterations", "Rounds of sampling and training.")] = None,
     groups: Annotated[int | None, _setting("groups", "Starts for each task, in each iteration.")] = None,
     group_size: Annotated[int | None, _setting("group_size", "Attempts from each start.")] = None,
@@ -86,6 +93,9 @@ def align(
 
     settings = given(objective=objective, policy=policy, tasks=tasks, suite=suite, method=method, seed=seed)
     settings |= given(iterations=iterations, groups=groups, group_size=group_size, episodes=episodes)
+    settings |= given(dataset=dataset)
+    if dataset is not None and (suite is not None or episodes is not None):
+        raise GrapeError("--suite and --episodes need a simulator, and a run with --dataset has none.")
     if resume is not None and (settings or config):
         raise GrapeError("A resumed run keeps its settings. To go on with others, use --policy RUN.")
     if config:
@@ -149,22 +159,30 @@ def preflight(
 @app.command()
 def score(
     context: typer.Context,
-    run: Annotated[str, typer.Argument(help="An id from `grape runs`.")],
+    run: Annotated[str, typer.Argument(help="An id from `grape runs`, or a dataset.")],
     objective: Annotated[str | None, typer.Option(help=f"{_OBJECTIVE} Default: the run's own.")] = None,
     tracks: Annotated[bool, typer.Option("--tracks", help="Add the keypoints' tracks to the JSON.")] = False,
     iteration: Annotated[int | None, typer.Option(help="Only this one's attempts.")] = None,
+    policy: Annotated[str | None, typer.Option(help="For a dataset: the one that gives R_self.")] = None,
     keypoints: Annotated[
         Path | None, typer.Option(help="Track these from pixels, as `grape keypoints --save` wrote them.")
     ] = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Rank a run's stored attempts under an objective, with no simulation."""
+    """Rank a run's stored attempts, or a dataset's episodes, under an objective, with no simulation."""
     import grape_app
+    from grape_cli.bars import Bars
 
-    if keypoints is None:
-        listing = (remote(context) or grape_app).score(run, objective, tracks=tracks, iteration=iteration)
-    else:
+    if keypoints is not None:
         listing = sight.score_from_pixels(context, run, objective, keypoints, tracks, iteration)
+    elif policy is None and (served := remote(context)):
+        listing = served.score(run, objective, tracks=tracks, iteration=iteration)
+    else:
+        only_here(context)
+        with quiet_stdout():
+            listing = grape_app.score(
+                run, objective, tracks=tracks, iteration=iteration, policy=policy, progress=Bars()
+            )
     emit(listing, as_json, views.scores)
 
 

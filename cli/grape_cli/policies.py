@@ -39,7 +39,7 @@ def _list(context: typer.Context, as_json: JsonFlag = False) -> None:
                 entry["id"],
                 entry["model"] or entry["origin"],
                 *(entry[key] for key in ("run", "iteration")),
-                views.success(entry["evaluation"]),
+                views.success(entry["evaluation"]) or (entry["offline"] and "not evaluated on a robot"),
                 ", ".join(entry["aliases"]) or None,
             )
             for entry in entries

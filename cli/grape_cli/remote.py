@@ -12,7 +12,7 @@ from zipfile import ZipFile
 
 from grape_app import archives
 from grape_app.credentials import Secret
-from grape_app.policies import check_empty
+from grape_app.folders import check_empty
 from grape_app.settings import read_settings
 from grape_app.web.client import LOOPBACK, Client
 from grape_cli.bars import Bars

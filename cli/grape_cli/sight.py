@@ -2,26 +2,29 @@
 
 import base64
 import json
-from collections.abc import Callable
+import re
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 import typer
 
-from grape_cli.console import JsonFlag, emit, err, only_here, quiet_stdout, remote, say, table
+from grape_cli.console import JsonFlag, assigned, emit, err, only_here, quiet_stdout, remote, say, table
 from grape_vla.documents import Document, read_yaml, validate
 from grape_vla.errors import GrapeError
 
 app = typer.Typer()
 
 Json = dict[str, Any]
-Value = TypeVar("Value")
 
-_Source = Annotated[str, typer.Argument(help="A video file, or an attempt's id from `grape score`.")]
+_Source = Annotated[
+    str, typer.Argument(help="A video file, an attempt's id from `grape score`, or DATASET:EPISODE.")
+]
 
 
 def _look(context: typer.Context, source: str, kind: str, request: Document, *recorded: Path | None) -> Json:
     """A video is always read on this machine."""
+    from grape_app.datasets.catalogue import find_dataset, find_episode
+    from grape_app.datasets.seeing import sight_of
     from grape_app.settings import open_store, read_settings
     from grape_app.sight import Sight
     from grape_app.suites import resolve_suite
@@ -29,7 +32,12 @@ def _look(context: typer.Context, source: str, kind: str, request: Document, *re
     from grape_store.tables import RunRow, TrajectoryRow
     from grape_vla.vision.footage import read_video
 
-    if not (source.isascii() and source.isdecimal() and len(source) < 10):
+    dataset, _, episode = source.rpartition(":")
+    if dataset and re.fullmatch("[0-9]{1,9}", episode) and not any(recorded) and not Path(source).exists():
+        only_here(context)
+        found = find_dataset(store := open_store(), dataset)
+        sight = sight_of(read_settings(), store, found, find_episode(store, found, int(episode)))
+    elif not (source.isascii() and source.isdecimal() and len(source) < 10):
         sight = Sight(read_settings(), read_video(Path(source).expanduser(), *recorded))
     elif any(recorded):
         raise GrapeError(
@@ -40,22 +48,10 @@ def _look(context: typer.Context, source: str, kind: str, request: Document, *re
         return dict(served.send("POST", "trajectories", source, kind, json=body, timeout=PATIENCE))
     else:
         row = (store := open_store()).get(TrajectoryRow, int(source))
-        suite = resolve_suite(store.get(RunRow, row.run_id).config["suite"])
+        run = store.get(RunRow, row.run_id)
+        suite = None if run.dataset else resolve_suite(run.config["suite"])
         sight = Sight.of_trajectory(read_settings(), store.blobs, suite, row.stored)
     return dict(getattr(sight, kind)(request).model_dump(mode="json"))
-
-
-def _assigned(entries: list[str] | None, example: str, read: Callable[[str], Value]) -> dict[str, Value]:
-    found = {}
-    for entry in entries or ():
-        try:
-            name, value = map(str.strip, entry.split("="))
-            if name in found:
-                raise GrapeError(f"{name!r} is given twice.")
-            found[name] = read(value)
-        except ValueError:
-            raise GrapeError(f"Can't read {entry!r}. Write it as in: {example}") from None
-    return found
 
 
 @app.command()
@@ -104,8 +100,8 @@ def keypoints(
             say("See them with --picture FILE.png, then name them with --name NAME=NUMBER.", err)
 
     asked = {
-        "names": _assigned(name, "--name object=3", int),
-        "at": _assigned(at, "--at gripper=0,0.62,0.19", lambda text: [*map(float, text.split(","))]),
+        "names": assigned(name, "--name object=3", int),
+        "at": assigned(at, "--at gripper=0,0.62,0.19", lambda text: [*map(float, text.split(","))]),
         "ask": ask or (),
         "like": like and read_yaml(like),
         "costs": cost or (),
@@ -160,16 +156,21 @@ def score_from_pixels(
     context: typer.Context, run: str, objective: str | None, saved: Path, tracks: bool, iteration: int | None
 ) -> list[Json]:
     from grape_app import ranking, runs
+    from grape_app.datasets.api import find_source
     from grape_app.objectives import resolve_objective
     from grape_app.pixel_scoring import PixelScorer
     from grape_app.settings import open_store
     from grape_app.suites import resolve_suite
     from grape_cli.bars import Bars
+    from grape_store.tables import RunRow
     from grape_vla.vision.marks import Marks
 
     only_here(context)
     marks, store = validate(Marks, read_yaml(saved), str(saved)), open_store()
-    row = runs.find_run(store, run)
+    if not isinstance(row := find_source(store, run), RunRow) or row.dataset:
+        raise GrapeError(
+            "For recordings, track the keypoints once: grape datasets see DATASET --keypoints FILE"
+        )
     wanted = resolve_objective(store, objective) if objective else runs.objective_of(store, row)
     rows = {
         each.id: each for each in ranking.sampled(store, row, iteration) if marks.task in (None, each.task)

@@ -1,6 +1,5 @@
-"""`grape sft` and `grape export`."""
+"""`grape sft`."""
 
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -9,7 +8,7 @@ from grape_cli import views
 from grape_cli.console import JsonFlag, TaskOption, emit, given, only_here, quiet_stdout, say, table
 from grape_vla.documents import validate
 from grape_vla.errors import GrapeError
-from grape_vla.policies.vla.manifest import MOST_LOST, Precision
+from grape_vla.policies.vla.manifest import Precision
 
 app = typer.Typer()
 
@@ -35,9 +34,25 @@ def _show_large(result: dict[str, Any]) -> None:
     say(f"{result['policy']} learned from {result['frames']} frames, and succeeds {success} of the time.")
 
 
+def _show_offline(result: dict[str, Any]) -> None:
+    table(["Step", "SFT loss"], ((point["step"], f"{point['loss']:.2f}") for point in result["losses"]))
+    unknown = f", of which {count:,} have no known outcome" if (count := result["unknown_outcomes"]) else ""
+    say(f"{result['policy']} imitated {result['episodes']:,} episodes{unknown}.")
+    views.offline(result)
+
+
+def _refuse(astray: dict[str, Any], why: str) -> None:
+    if astray:
+        raise GrapeError(f"--{next(iter(astray)).replace('_', '-').replace('tasks', 'task')} {why}.")
+
+
 @app.command()
 def sft(
     context: typer.Context,
+    dataset: Annotated[str | None, typer.Option(help="Imitate these recordings, but for failures.")] = None,
+    policy: Annotated[
+        str | None, typer.Option(help="With --dataset, the one to teach. Default: base.")
+    ] = None,
     model: Annotated[
         str | None, typer.Option(help="An image-text model or OpenVLA, on the Hub or in a folder.")
     ] = None,
@@ -54,74 +69,48 @@ def sft(
     bins: Annotated[int | None, _large("Action tokens. Default: 256.")] = None,
     image_size: Annotated[int | None, _large("In pixels. Default: the model's own.")] = None,
     rank: Annotated[int | None, _large("Of the LoRA adapter. Default: 32.")] = None,
-    batch: Annotated[int | None, _large("Default: 16.")] = None,
-    learning_rate: Annotated[float | None, _large("Default: 0.0005.")] = None,
+    batch: Annotated[int | None, typer.Option(help="With --model or --dataset. Default: 16.")] = None,
+    learning_rate: Annotated[float | None, typer.Option(help="Likewise. Default: 0.0005.")] = None,
     precision: Annotated[Precision | None, _large("Default: auto.")] = None,
     vision: Annotated[str | None, _builtin("Reuse this policy's vision, and skip pretraining.")] = None,
     frames: Annotated[int | None, _builtin("Frames for pretraining; each takes 27 KB of memory.")] = None,
     vision_steps: Annotated[int | None, _builtin("Batches of pretraining.")] = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Teach a model to act by imitation. Without --model, train the built-in policy as `base` was."""
+    """Teach a model to act by imitation. With no options, train the built-in policy as `base` was."""
     from grape_app.settings import open_store, read_settings
     from grape_cli.bars import Bars
 
     only_here(context)
-    both = given(demonstrations=demonstrations, steps=steps, episodes=episodes, seed=seed)
+    common, simulated = given(steps=steps, seed=seed), given(demonstrations=demonstrations, episodes=episodes)
     builtin = given(vision=vision, frames=frames, vision_steps=vision_steps)
-    large = given(model=model, suite=suite, tasks=tasks, teacher=teacher, chunk=chunk, bins=bins, rank=rank)
-    large |= given(image_size=image_size, batch=batch, learning_rate=learning_rate, precision=precision)
-    if astray := large if model is None else builtin:
-        option = next(iter(astray)).replace("_", "-").replace("tasks", "task")
-        raise GrapeError(f"--{option} {'needs' if model is None else 'is not for use with'} --model.")
+    tuning, taught = (
+        given(tasks=tasks, batch=batch, learning_rate=learning_rate),
+        given(suite=suite, teacher=teacher),
+    )
+    shape = given(model=model, chunk=chunk, bins=bins, rank=rank, image_size=image_size, precision=precision)
+    if dataset is not None:
+        _refuse(simulated | builtin | taught, "is not for use with --dataset")
+    else:
+        _refuse(given(policy=policy), "needs --dataset")
+    if model is not None:
+        _refuse(builtin | given(policy=policy), "is not for use with --model")
+    else:
+        _refuse(shape | taught | (tuning if dataset is None else {}), "needs --model")
+    settings = common | simulated | builtin | tuning | taught | shape | given(dataset=dataset, policy=policy)
     with quiet_stdout():
-        if model is None:
+        if dataset is not None:
+            from grape_app.datasets.sft import DatasetRecipe, imitate
+
+            result = imitate(open_store(), validate(DatasetRecipe, settings, "The recipe"), Bars())
+        elif model is None:
             from grape_app.sft import Recipe, sft
 
-            recipe = validate(Recipe, both | builtin, "The recipe")
-            result = sft(open_store(), recipe, read_settings().workers, Bars())
+            result = sft(
+                open_store(), validate(Recipe, settings, "The recipe"), read_settings().workers, Bars()
+            )
         else:
             from grape_app.large_sft import LargeRecipe, teach
 
-            result = teach(open_store(), validate(LargeRecipe, both | large, "The recipe"), Bars())
-    emit(result, as_json, _show_builtin if model is None else _show_large)
-
-
-def _show_export(result: dict[str, Any]) -> None:
-    check, form = result["check"], f"merged, in {result['precision']}" if result["merged"] else "an adapter"
-    say(f"Wrote {result['policy']} to {result['folder']}: {form}.")
-    say(
-        f"Loaded again, it gives {views.percent(check['same_tokens'])} of the same tokens on "
-        f"{check['frames']} frames of {result['checked_on']}. Its log-probabilities are {check['gap']:.2g} "
-        f"nats a token from the version's, and the base's are {check['update']:.2g}."
-    )
-    if result["merged"]:
-        lost = views.percent(result["lost_in_bfloat16"])
-        if result["precision"] != "bfloat16":
-            say(f"Load it in {result['precision']}: bfloat16 would make an error of {lost} of the update.")
-        elif result["lost_in_bfloat16"] > MOST_LOST:
-            say(f"Rounding made an error of {lost} of the update. Evaluate it, or leave --precision out.")
-
-
-@app.command()
-def export(
-    context: typer.Context,
-    policy: Annotated[
-        str, typer.Argument(help="A policy's or a run's id, an alias, or an adapter's folder.")
-    ],
-    folder: Annotated[Path, typer.Argument(help="A new or empty one.")],
-    merge: Annotated[
-        bool, typer.Option("--merge", help="Write a whole checkpoint, not the adapter.")
-    ] = False,
-    precision: Annotated[
-        Precision, typer.Option(help="Of a merged one. `auto` is bfloat16 only if that keeps the update.")
-    ] = "auto",
-    as_json: JsonFlag = False,
-) -> None:
-    """Write a large policy out, and check that it still acts as it did."""
-    import grape_app
-
-    only_here(context)
-    with quiet_stdout():
-        result = grape_app.export(policy, folder, merge=merge, precision=precision)
-    emit(result, as_json, _show_export)
+            result = teach(open_store(), validate(LargeRecipe, settings, "The recipe"), Bars())
+    emit(result, as_json, _show_offline if dataset else _show_builtin if model is None else _show_large)

@@ -72,7 +72,9 @@ def evaluation(result: Json) -> None:
 
 def iteration_line(entry: Json) -> str:
     facts = [f"{entry['pairs']} pairs"]
-    if entry["candidate"]:
+    if entry["candidate"] and entry.get("held_out"):
+        facts.append(f"KL {entry['kl']:.2f}")
+    elif entry["candidate"]:
         parent, candidate = (entry[f"{side}_metrics"]["success_rate"] for side in ("parent", "candidate"))
         facts += [f"KL {entry['kl']:.2f}", f"success {parent:.0%} -> {candidate:.0%}"]
     decision = "promoted" if entry["promoted"] else "not promoted"
@@ -80,8 +82,26 @@ def iteration_line(entry: Json) -> str:
     return f"Iteration {entry['iteration']}: {', '.join(facts)}; {decision} ({why})"
 
 
+def offline(result: Json) -> None:
+    """What can be said of training on recordings."""
+    for lack, count in (result["left_out"] or {}).items():
+        say(f"Left out {count:,} episodes with {lack}.")
+    if result["clipped"] is not None:
+        say(f"The policy's tokens clip {percent(result['clipped'])} of the recorded actions.")
+    if (measured := result["held_out"]) and measured["groups"]:
+        accuracy = _figure("accuracy_rate", measured["accuracy"], measured["interval"]) or "unknown"
+        say(
+            f"On {measured['groups']:,} held-out groups, with {measured['pairs']:,} pairs: KL "
+            f"{measured['kl']:.2f} nats a decision, preference accuracy {accuracy}."
+        )
+    say("Not evaluated on a robot. Try it with `grape eval`, or with care, before you deploy it.")
+
+
 def alignment(report: Json) -> None:
     out.print()
+    if report["dataset"] and report["status"] == "succeeded":
+        offline(report)
+        out.print()
     if report["after"]:
         comparison(report["before"], report["after"], report, ("Before", "After"))
         out.print()
@@ -101,15 +121,16 @@ def alignment(report: Json) -> None:
 
 def scores(listing: list[Json]) -> None:
     """Group by group, best first."""
-    order = {key: at for at, key in enumerate((e["iteration"], e["task"], e["start"]) for e in listing)}
-    ranked = sorted(listing, key=lambda e: (order[e["iteration"], e["task"], e["start"]], -e["reward"]))
+    order = {key: at for at, key in enumerate((e.get("iteration"), e["task"], e["start"]) for e in listing)}
+    ranked = sorted(listing, key=lambda e: (order[e.get("iteration"), e["task"], e["start"]], -e["reward"]))
+    where = {"Task": "task", "Group": "group"}
+    if not any("group" in e for e in listing):
+        where = {"Iter": "iteration", "Task": "task", "Start": "start"}
     words = {True: "yes", False: "no", None: None}
     table(
         [
             "Id",
-            "Iter",
-            "Task",
-            "Start",
+            *where,
             "Success",
             "Collided",
             "Steps",
@@ -121,13 +142,13 @@ def scores(listing: list[Json]) -> None:
         ],
         (
             [
-                *(e[key] for key in ("id", "iteration", "task", "start")),
+                *(e[key] for key in ("id", *where.values())),
                 words[e["success"]],
                 words[e["collided"]],
                 e["steps"],
                 next((stage["name"] for stage in e["stages"] if not stage["finished"]), None),
                 e["breach"],
-                f"{e['r_self']:.1f}",
+                None if e["r_self"] is None else f"{e['r_self']:.1f}",
                 f"{e['r_ext']:.3f}",
                 f"{e['reward']:.2f}",
             ]

@@ -1,6 +1,7 @@
 """GRAPE's Python API: `import grape_app as grape`. See docs/python.md."""
 
 from grape_app.api import agreement, align, evaluate, fit, load, new_objective, resume, score
+from grape_app.datasets.api import export_data, import_dataset, label_dataset, set_dataset
 from grape_app.exports import export
 from grape_app.preflights import preflight
 from grape_app.progress import Progress
@@ -23,11 +24,15 @@ __all__ = [
     "align",
     "evaluate",
     "export",
+    "export_data",
     "fit",
+    "import_dataset",
+    "label_dataset",
     "load",
     "new_objective",
     "preflight",
     "register_policy",
     "resume",
     "score",
+    "set_dataset",
 ]

@@ -6,8 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from grape_app import feedback, inline, objectives, ranking, reports, runs, videos
+from grape_app.datasets import api as datasets
+from grape_app.datasets.launching import new_offline_run
 from grape_app.episodes import measure
-from grape_app.policies import adopt_policy, resolve_policy
+from grape_app.policies import add_policy, adopt_policy, resolve_policy
 from grape_app.progress import SILENT, Progress
 from grape_app.scoring import LocalScorer
 from grape_app.settings import open_store, read_settings
@@ -16,7 +18,7 @@ from grape_app.workers import Workers
 from grape_store.blobs import write_whole
 from grape_store.checkpoints import get_policy, is_heavy
 from grape_store.store import Store
-from grape_store.tables import Json, PolicyRow, RunRow
+from grape_store.tables import DatasetRow, Json, PolicyRow, RunRow
 from grape_vla.config import Config
 from grape_vla.documents import validate
 from grape_vla.errors import GrapeError, unknown
@@ -40,10 +42,10 @@ def _suite(suite: str | Suite) -> Suite:
     return suite if isinstance(suite, Suite) else resolve_suite(suite)
 
 
-def _policy(store: Store, policy: PolicyReference, suite: Suite) -> PolicyRow:
+def _policy(store: Store, policy: PolicyReference, suite: Suite | None) -> PolicyRow:
     if isinstance(policy, str | Path):
         return resolve_policy(store, policy)
-    return adopt_policy(store, policy, suite)
+    return adopt_policy(store, policy, suite) if suite else add_policy(store, policy, "python")
 
 
 def _workers(store: Store, suite: str | Suite, policies: Sequence[PolicyRow]) -> Workers:
@@ -65,7 +67,16 @@ def align(
     """Runs the loop, and returns its report. `settings` are the other keys of `Config`."""
     config = validate(Config, settings, "The run's configuration")
     store = open_store()
-    wanted, tasks = _objective(store, objective), _suite(suite)
+    wanted = _objective(store, objective)
+    if config.dataset is not None:
+        if suite != "tabletop":
+            raise GrapeError("A run trains on a suite or on a dataset, and not on both.")
+        base = _policy(store, policy, None)
+        run, wanted = new_offline_run(store, runs.for_policy(config, store, base), wanted, base)
+        with store.transaction() as session:
+            runs.add_run(session, run, wanted)
+        return _finish(store, run, "", progress)
+    tasks = _suite(suite)
     base = _policy(store, policy, tasks)
     names = {
         "objective": wanted.name,
@@ -89,6 +100,9 @@ def resume(run: str, suite: Suite | None = None, *, progress: Progress = SILENT)
 
 
 def _finish(store: Store, run: RunRow, suite: str | Suite, progress: Progress) -> Json:
+    if run.dataset:
+        inline.advance(store, run.id, None, progress)
+        return reports.report(store, run)
     with _workers(store, suite, [store.get(PolicyRow, run.base_id)]) as workers:
         inline.advance(store, run.id, workers, progress)
     run = store.get(RunRow, run.id)
@@ -148,8 +162,16 @@ def score(
     *,
     tracks: bool = False,
     iteration: int | None = None,
+    policy: str | Path | None = None,
+    progress: Progress = SILENT,
 ) -> list[Json]:
-    """Scores and ranks a run's rollouts under an objective, by default its own, with no simulation."""
+    """Scores and ranks a run's rollouts under an objective, by default its own, with no simulation.
+
+    `run` may be a dataset, for which `policy` gives R_self.
+    """
+    datasets.check_options(source := datasets.find_source(store := open_store(), run), iteration, policy)
+    if isinstance(source, DatasetRow):
+        return datasets.score_dataset(store, source, objective, policy, tracks, progress)
     store, row, wanted = _run_under(run, objective)
     rows = ranking.sampled(store, row, iteration)
     return ranking.rescore(store, LocalScorer(store.blobs), row, wanted, rows, tracks)

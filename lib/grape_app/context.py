@@ -20,7 +20,7 @@ from grape_vla.objectives import Objective
 class Context:
     store: Store
     scorer: Scorer
-    pool: Pool
+    pool: Pool | None
     progress: Progress
     run: RunRow
     config: Config
@@ -47,9 +47,9 @@ def title(run: RunRow, step: Step, doing: str | None = None) -> str:
     if step.kind is Kind.PREFLIGHT:
         return "Preflight"
     if step.kind is Kind.EVALUATE:
-        return "Evaluating" if run.evaluation_only else "Final evaluation"
+        return "Evaluating" if run.evaluation_only else "Measuring" if run.dataset else "Final evaluation"
     usual = {
-        Kind.ROLLOUT: f"sampling {step.task}".strip(),
+        Kind.ROLLOUT: "reading the recordings" if run.dataset else f"sampling {step.task}".strip(),
         Kind.RANK: "ranking",
         Kind.TRAIN: "training",
         Kind.GATE: "testing the candidate",

@@ -32,7 +32,11 @@ class Idempotency:
 def check_size(run: RunRow) -> None:
     config = validate(Config, run.config, "The run")
     each = len(config.tasks) * config.groups * config.group_size
-    if run.iterations and (each > MAX_ATTEMPTS_AN_ITERATION or each * run.iterations > MAX_ATTEMPTS_A_RUN):
+    if (
+        run.iterations
+        and not run.dataset
+        and (each > MAX_ATTEMPTS_AN_ITERATION or each * run.iterations > MAX_ATTEMPTS_A_RUN)
+    ):
         raise GrapeError(
             f"That is {each:,} attempts an iteration (tasks × groups × group_size) and "
             f"{each * run.iterations:,} in all. The limits are {MAX_ATTEMPTS_AN_ITERATION:,} and "
@@ -87,7 +91,8 @@ def locked(store: Store, session: Session, run_id: str) -> RunRow:
 
 def _restart(session: Session, run: RunRow) -> None:
     if not (run.as_jobs and run.status in UNDER_WAY):
-        find_suite(run.config["suite"], session)
+        if not run.dataset:
+            find_suite(run.config["suite"], session)
         check_size(run)
         _check_room(session)
         scheduling.reschedule(session, run)

@@ -77,7 +77,7 @@ def _rates(store: Store, suite: str) -> dict[Kind, float]:
 def estimate(store: Store, run: RunRow) -> Forecast:
     config = Config.model_validate(run.config)
     attempts = config.iterations * len(config.tasks) * config.groups * config.group_size
-    measured = _rates(store, config.suite)
+    measured = {} if run.dataset else _rates(store, config.suite)
     if not (rates := measured or _REFERENCE.get(config.suite)):
         return Forecast(config=config, attempts=attempts, seconds=None, basis=None)
     seconds = sum(

@@ -1,11 +1,11 @@
 """`grape export`: a large policy's version as an adapter, or merged into its base."""
 
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from grape_app.policies import check_empty, resolve_policy
+from grape_app.folders import check_empty, drafted
+from grape_app.policies import resolve_policy
 from grape_app.settings import open_store
 from grape_store.checkpoints import get_policy
 from grape_store.store import Store
@@ -48,7 +48,8 @@ def export(
     row = resolve_policy(store := open_store(), policy)
     if not isinstance(loaded := get_policy(store.blobs, row.files), VlaPolicy):
         raise GrapeError(
-            f"{row.id} isn't an adapter on a base model. Copy it with `grape policies download`."
+            f"{row.id} isn't an adapter on a base model. Copy it with `grape policies download`. To "
+            "export a run's attempts, add --format."
         )
     if loaded.adapter is None:
         raise GrapeError(
@@ -56,11 +57,6 @@ def export(
             "export, the update is in it already."
         )
     real = _trained_on(store, row)
-    there = folder.exists()  # It may be a link, a mount or the shell's own, so it is filled and not replaced.
-    (around := folder if there else folder.parent).mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(dir=around, prefix=".export-") as name:
-        (draft := Path(name, "checkpoint")).mkdir()
+    with drafted(folder) as draft:
         facts = exporting.export(loaded, draft, precision if merge else None, real or _drawn(loaded.cameras))
-        for path in list(draft.iterdir()) if there else [draft]:
-            path.rename(folder / path.relative_to(draft))
     return {"policy": row.id, "folder": str(folder), "checked_on": "rollouts" if real else "patterns"} | facts

@@ -23,8 +23,8 @@ from grape_vla.loop import Kind
 from grape_vla.preflight import Check, preflight
 
 
-def advance(store: Store, run_id: str, workers: Workers, progress: Progress) -> None:
-    """Does the steps that are left."""
+def advance(store: Store, run_id: str, workers: Workers | None, progress: Progress) -> None:
+    """Does the steps that are left. A run on a dataset needs no workers."""
     with store.claim(run_id):
         _take_over(store, run_id)
         progress.started(run_id)
@@ -69,19 +69,19 @@ def _play(bench: Bench, work: tuple[Files, Batch, str]) -> list[StoredTrajectory
     return play(bench.policy(work[0]), bench.suite, bench.blobs, *work[1:])
 
 
-def _do_next_step(store: Store, run_id: str, workers: Workers, progress: Progress) -> bool:
+def _do_next_step(store: Store, run_id: str, workers: Workers | None, progress: Progress) -> bool:
     run, finished = store.get(RunRow, run_id), store.steps(run_id)
     if not (waiting := runs.waiting(run, finished)):
         return False
     step, began = waiting[0], time.monotonic()
     played: list[runs.Played] = []
-    if batches := batches_of(run, step, finished, workers.bench.suite):
+    if workers and (batches := batches_of(run, step, finished, workers.bench.suite)):
         work = [(store.get(PolicyRow, batch.policy_id).files, batch, run.id) for batch in batches]
         with progress.bar(title(run, step), len(work)) as advance_bar:
             for each in zip(batches, workers.map(_play, work), strict=True):
                 played.append(each)
                 advance_bar()
-    if step.kind is Kind.PREFLIGHT:
+    if workers and step.kind is Kind.PREFLIGHT:
         with progress.bar(title(run, step), 1):
             (checks,) = workers.map(
                 _preflight, [(store.get(PolicyRow, run.base_id).files, run.config["tasks"])]

@@ -6,9 +6,8 @@ from typing import Literal
 from pydantic import BaseModel
 from sqlalchemy import func, or_, select
 
-from grape_app.reports import timestamp
 from grape_store.store import Store, steps_of
-from grape_store.tables import JobRow, PairRow, RunRow, Status, StepRow
+from grape_store.tables import JobRow, PairRow, RunRow, Status, StepRow, timestamp
 from grape_vla.loop import Kind
 
 _DOING = {
@@ -35,6 +34,8 @@ def _done(run: RunRow, step: StepRow, labelled: int) -> str:
     match Kind(step.kind):
         case Kind.PREFLIGHT:
             return f"Passed the preflight: {result['checks'][-1]['detail']}"
+        case Kind.ROLLOUT if run.dataset:
+            return f"Read {result['episodes']:,} recordings, clipping {result['clipped']:.1%} of actions"
         case Kind.ROLLOUT:
             return f"Sampled {run.config['groups'] * run.config['group_size']:,} attempts at {step.task}"
         case Kind.RANK:
@@ -46,6 +47,8 @@ def _done(run: RunRow, step: StepRow, labelled: int) -> str:
             return "Had no pairs to train on"
         case Kind.GATE:
             return f"{'Promoted' if result['promoted'] else 'Not promoted'}: {result['reason']}"
+        case Kind.EVALUATE if run.dataset:
+            return "Measured on the held-out groups. Not evaluated on a robot"
         case Kind.EVALUATE:
             return f"Evaluated on {result['episodes']:,} starts: {result['success_rate']:.0%} success"
 

@@ -27,6 +27,7 @@ from grape_vla.documents import Document
 from grape_vla.errors import Conflict, GrapeError, unknown
 from grape_vla.loop import Kind
 from grape_vla.objectives import Objective
+from grape_vla.trajectory import HELD_OUT
 
 TrajectoryId = Annotated[int, Field(ge=1, lt=2**31)]
 
@@ -117,8 +118,9 @@ def _rank_again(store: Store, scorer: Scorer, session: Session, run: RunRow, mem
     pairs, anchors = ranking.choose(group, labels)
     session.add_all(pairs)
     step = found(session, StepRow, (run.id, member.iteration, Kind.RANK, ""))
+    more = sum(not pair.discarded for pair in pairs) - old.count(False)
     step.result = step.result | {
-        "pairs": step.result["pairs"] - old.count(False) + sum(not pair.discarded for pair in pairs),
+        "pairs": step.result["pairs"] + more * (member.split != HELD_OUT),
         "anchors": [each for each in step.result["anchors"] if each not in rows] + anchors,
     }
     return True

@@ -12,6 +12,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from grape_app.deployments import deployed
+from grape_app.folders import check_empty
 from grape_store.blobs import key_of
 from grape_store.checkpoints import Files, get_policy, large_manifest, put_folder, put_policy, unpack
 from grape_store.store import Store, ensure
@@ -135,6 +136,7 @@ def describe_policy(store: Store, row: PolicyRow, aliases: Mapping[str, str]) ->
         "objective_version": row.objective_version,
         "evaluation": row.evaluation,
         "action_spec": row.action_spec,
+        "offline": row.offline,
         "aliases": [alias for alias, policy_id in aliases.items() if policy_id == row.id],
     }
 
@@ -144,11 +146,6 @@ def list_policies(store: Store) -> list[Json]:
     with store.reading() as session:
         aliases = deployed(session)
     return [describe_policy(store, row, aliases) for row in store.policies()]
-
-
-def check_empty(folder: Path) -> None:
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise GrapeError(f"{folder} already exists. Choose a new or empty folder.")
 
 
 def download_policy(store: Store, reference: str, folder: Path) -> str:

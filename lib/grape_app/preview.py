@@ -28,7 +28,7 @@ _BINS = 32
 
 class Moved(BaseModel, use_attribute_docstrings=True):
     id: int
-    success: bool
+    success: bool | None
     collided: bool | None
     steps: int
     rank: int
@@ -46,7 +46,7 @@ class MovedGroup(BaseModel):
 class Favourites(BaseModel):
     """Of the first attempt in each group."""
 
-    success_rate: float
+    success_rate: float | None
     collision_rate: float | None
     mean_steps: float
 
@@ -102,8 +102,9 @@ def _ranks(rewarded: Sequence[float]) -> list[int]:
 def _favourites(groups: Sequence[Sequence[TrajectoryRow]], rewarded: Sequence[list[float]]) -> Favourites:
     best = [group[own.index(max(own))] for group, own in zip(groups, rewarded, strict=True)]
     collided = [row.collided for row in best if row.collided is not None]
+    outcomes = [outcome for row in best if (outcome := row.stored.success) is not None]
     return Favourites(
-        success_rate=np.mean([row.stored.success for row in best]),
+        success_rate=np.mean(outcomes) if outcomes else None,
         collision_rate=np.mean(collided) if collided else None,
         mean_steps=np.mean([row.steps for row in best]),
     )
@@ -143,7 +144,7 @@ def _telling(group: Sequence[TrajectoryRow], was: list[int], now: list[int]) -> 
     """How failures rank among themselves says little about what the policy would learn to do."""
     old, new = ((row.stored.success, row.collided) for row in (group[was.index(1)], group[now.index(1)]))
     moved = sum(abs(a - b) for a, b in zip(was, now, strict=True))
-    return new[0] and moved > 0, new != old, moved
+    return bool(new[0]) and moved > 0, new != old, moved
 
 
 class Previewer:
@@ -200,7 +201,11 @@ class Previewer:
         before, after = self._rewarded(sample, against), self._rewarded(sample, draft)
         was, now = list(map(_ranks, before)), list(map(_ranks, after))
         moves = [np.subtract(old, new) for old, new in zip(was, now, strict=True)]
-        old_margins = [old[a] - old[b] for old, new in zip(before, after, strict=True) for a, b in pairs(new)]
+        old_margins = [
+            old[a] - old[b]
+            for group, old, new in zip(groups, before, after, strict=True)
+            for a, b in pairs(new, [row.stored.success for row in group])
+        ]
         every_move = np.concatenate(moves)
         most = sorted(zip(groups, was, now, strict=True), key=lambda each: _telling(*each), reverse=True)
         return Preview(

@@ -1,5 +1,6 @@
 """From a run's sampled attempts to rewards and pairs. A user's labels outrank what is computed."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 
@@ -15,7 +16,7 @@ from grape_vla.objectives import Objective, make_plans
 from grape_vla.pairs import anchors, pairs
 from grape_vla.reward import rewards
 from grape_vla.score import Score
-from grape_vla.trajectory import Start, Trajectory
+from grape_vla.trajectory import HELD_OUT, Floats, Start, Trajectory
 
 
 @dataclass(frozen=True)
@@ -28,9 +29,26 @@ class RankedGroup:
 def grouped(rows: Iterable[TrajectoryRow], tasks: Sequence[str]) -> list[list[TrajectoryRow]]:
     """In one order, whichever worker finished first."""
     groups: dict[tuple[int, Start], list[TrajectoryRow]] = {}
-    for row in sorted(rows, key=lambda row: (row.iteration, tasks.index(row.task), row.seed, row.sample)):
+    places = {task: place for place, task in enumerate(tasks)}
+    for row in sorted(rows, key=lambda row: (row.iteration, places[row.task], row.seed, row.sample)):
         groups.setdefault((row.iteration, row.start), []).append(row)
     return list(groups.values())
+
+
+def paired_groups(
+    store: Store, run: RunRow, iteration: int, held_out: bool | None = None
+) -> list[tuple[list[TrajectoryRow], list[tuple[int, int]]]]:
+    """An iteration's groups, each with its pairs by index. `held_out` keeps to those that are, or aren't."""
+    beaten: dict[int, list[int]] = {}
+    for pair in store.pairs(run.id, iteration):
+        beaten.setdefault(pair.chosen_id, []).append(pair.rejected_id)
+    groups = []
+    for rows in grouped(store.trajectories(run.id, Use.TRAINING, iteration=iteration), run.config["tasks"]):
+        if held_out in (None, rows[0].split == HELD_OUT):
+            index = {row.id: at for at, row in enumerate(rows)}
+            made = ((at, index[loser]) for winner, at in index.items() for loser in beaten.get(winner, ()))
+            groups.append((rows, sorted(made)))
+    return groups
 
 
 def subjects_of(rows: Iterable[TrajectoryRow], labels: Sequence[LabelRow]) -> list[Subject]:
@@ -74,7 +92,8 @@ def choose(group: RankedGroup, labels: Sequence[LabelRow] = ()) -> tuple[list[Pa
         margin = reward[chosen] - reward[rejected]
         return PairRow(**where, chosen_id=chosen, rejected_id=rejected, margin=margin, **flags)
 
-    made = {frozenset((ids[a], ids[b])): pair(ids[a], ids[b]) for a, b in pairs(group.rewards)}
+    computed = pairs(group.rewards, [score.success for score in group.scores])
+    made = {frozenset((ids[a], ids[b])): pair(ids[a], ids[b]) for a, b in computed}
     overruled = set()
     for label in (each.content for each in labels if each.content["kind"] == "pair"):
         both = label["chosen"], label["rejected"]
@@ -82,7 +101,20 @@ def choose(group: RankedGroup, labels: Sequence[LabelRow] = ()) -> tuple[list[Pa
         if row.margin < 0 and not row.discarded:
             overruled.add(row.rejected_id)
     imitated = [ids[index] for index in anchors(group.scores, group.rewards)]
+    imitated += _undefeated(group, [row for row in made.values() if not row.discarded])
     return list(made.values()), [each for each in imitated if each not in overruled]
+
+
+def _undefeated(group: RankedGroup, made: Sequence[PairRow]) -> list[int]:
+    """With no outcome to go by, an attempt is imitated if it only wins, and got to the end or was chosen."""
+    winners = {pair.chosen_id for pair in made} - {pair.rejected_id for pair in made}
+    chosen = {pair.chosen_id for pair in made if pair.labelled}
+    return [
+        row.id
+        for row, score in zip(group.rows, group.scores, strict=True)
+        if score.success is None and score.breach is None and row.id in winners
+        if row.id in chosen or score.stages[-1].finished
+    ]
 
 
 def record(session: Session, run: RunRow, groups: Sequence[RankedGroup]) -> None:
@@ -127,6 +159,7 @@ def rescore(
                 "task": row.task,
                 "start": row.seed,
                 "sample": row.sample,
+                **({"episode": row.episode} if run.dataset else {}),
                 "instruction": row.instruction,
                 "success": scored.success,
                 "collided": row.collided,
@@ -146,9 +179,14 @@ def tracks_of(store: Store, row: TrajectoryRow) -> Json:
     return listed_tracks(get_trajectory(store.blobs, row.stored))
 
 
+def _listed(rows: Floats) -> list[list[float | None]]:
+    """A recording may have gaps, and JSON has no NaN."""
+    return [[value if math.isfinite(value) else None for value in row] for row in rows.tolist()]
+
+
 def listed_tracks(trajectory: Trajectory) -> Json:
     return {
         "dt": float(trajectory.tracks.times[1] - trajectory.tracks.times[0]),
-        "keypoints": {name: rows.tolist() for name, rows in trajectory.tracks.positions.items()},
+        "keypoints": {name: _listed(rows) for name, rows in trajectory.tracks.positions.items()},
         "log_probs": trajectory.log_probs.tolist(),
     }

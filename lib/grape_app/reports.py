@@ -1,7 +1,6 @@
 """What users are told about runs."""
 
 from collections.abc import Sequence
-from datetime import datetime
 from pathlib import Path
 
 from sqlalchemy import func, select
@@ -10,12 +9,8 @@ from sqlalchemy.orm import Session
 from grape_app.context import title
 from grape_app.runs import waiting
 from grape_store.store import Store, found, steps_of
-from grape_store.tables import JobRow, Json, ObjectiveRow, RunRow, Status, StepRow, in_utc
+from grape_store.tables import JobRow, Json, ObjectiveRow, RunRow, Status, StepRow, timestamp
 from grape_vla.loop import Kind, Step
-
-
-def timestamp(moment: datetime) -> str:
-    return in_utc(moment).isoformat(timespec="seconds")
 
 
 def iterations(steps: Sequence[StepRow]) -> list[Json]:
@@ -70,6 +65,7 @@ def report(store: Store, run: RunRow) -> Json:
             found(session, ObjectiveRow, run.objective_version),
             _progress(session, run, steps),
         )
+    read = next((step.result for step in steps if step.kind == Kind.ROLLOUT), {})
     killed = run.status == Status.RUNNING and not (alive or run.as_jobs)
     last = (step.result for step in steps if (step.kind, step.iteration) == (Kind.EVALUATE, run.iterations))
     final, video = dict(next(last, {})), video_path(store, run.id)
@@ -85,6 +81,11 @@ def report(store: Store, run: RunRow) -> Json:
         "review": run.reviewed is not None,
         "base": run.base_id,
         "policy": run.head_id,
+        "dataset": run.dataset,
+        "evaluated_on_robot": False if run.dataset else None,
+        "held_out": final.pop("held_out", None),
+        "clipped": read.get("clipped"),
+        "left_out": read.get("left_out"),
         "before": final.pop("against", None),
         "difference": final.pop("difference", None),
         "task_differences": final.pop("task_differences", None),

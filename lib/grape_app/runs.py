@@ -6,6 +6,7 @@ from sqlalchemy.orm import Session
 
 from grape_app.batches import USES
 from grape_app.context import Context, Done
+from grape_app.datasets.steps import OFFLINE_STEPS
 from grape_app.episodes import Batch
 from grape_app.objectives import add_objective, tasks_for
 from grape_app.progress import Progress
@@ -96,13 +97,14 @@ def objective_of(store: Store, run: RunRow) -> Objective:
 
 def waiting(run: RunRow, finished: Iterable[StepRow]) -> list[Step]:
     done = {Step(Kind(row.kind), row.iteration, row.task) for row in finished}
-    return next_steps(run.iterations, run.config["tasks"], done, bool(run.config.get("preflight")))
+    tasks = [""] if run.dataset else run.config["tasks"]  # Recordings are read in one step.
+    return next_steps(run.iterations, tasks, done, bool(run.config.get("preflight")))
 
 
 def conclude(
     store: Store,
     scorer: Scorer,
-    pool: Pool,
+    pool: Pool | None,
     progress: Progress,
     run: RunRow,
     step: Step,
@@ -113,7 +115,8 @@ def conclude(
     for batch, trajectories in played:
         made.setdefault(batch.policy_id, []).extend(trajectories)
     config, objective = Config.model_validate(run.config), objective_of(store, run)
-    return STEPS[step.kind](Context(store, scorer, pool, progress, run, config, objective, made), step)
+    steps = STEPS | OFFLINE_STEPS if run.dataset else STEPS
+    return steps[step.kind](Context(store, scorer, pool, progress, run, config, objective, made), step)
 
 
 def commit(

@@ -26,7 +26,8 @@ def step_of(job: JobRow) -> Step:
 
 
 def _add(session: Session, run: RunRow, step: Step, shard: int = 0, batch: Batch | None = None) -> None:
-    queue = Queue.GPU if step.kind is Kind.TRAIN else Queue.CPU
+    loads_policy = step.kind is Kind.TRAIN or (run.dataset and step.kind is not Kind.RANK)
+    queue = Queue.GPU if loads_policy else Queue.CPU
     work = batch and BATCH.dump_python(batch, mode="json")
     session.add(JobRow(run_id=run.id, **vars(step), shard=shard, queue=queue, batch=work))
 
@@ -45,7 +46,8 @@ def schedule(session: Session, run: RunRow) -> None:
     phase = select(JobRow.task).filter_by(run_id=run.id, iteration=first.iteration, kind=first.kind)
     begun = set(session.scalars(phase.distinct()))
     for step in (step for step in waiting if step.task not in begun):
-        batches = batches_of(run, step, finished, find_suite(run.config["suite"], session))
+        suite = None if run.dataset else find_suite(run.config["suite"], session)
+        batches = batches_of(run, step, finished, suite) if suite else []
         for shard, batch in enumerate(batches, 1):
             _add(session, run, step, shard, batch)
         if not batches:

@@ -41,7 +41,7 @@ class LocalScorer:
         def one(subject: Subject) -> Score:
             trajectory = get_trajectory(self.blobs, subject.trajectory)
             task = trajectory.start.task
-            if lacking := set(keypoints[task]) - set(trajectory.tracks.positions):
+            if lacking := set(keypoints[task]) - set(trajectory.tracks.keypoints):
                 raise GrapeError(f"A trajectory of {task!r} has no track of {min(lacking)!r}.")
             return score(trajectory, plans[task], subject.ends)
 

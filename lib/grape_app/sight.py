@@ -44,8 +44,13 @@ class Sight:
 
     @classmethod
     def of_trajectory(
-        cls, settings: Settings, blobs: Blobs, suite: Suite, stored: StoredTrajectory
+        cls, settings: Settings, blobs: Blobs, suite: Suite | None, stored: StoredTrajectory
     ) -> "Sight":
+        """A recording has no suite."""
+        if suite is None:
+            return cls(
+                settings, footage_of(None, get_trajectory(blobs, stored, True)), None, stored.instruction
+            )
         if stored.start.split not in suite.splits:
             raise GrapeError(unknown("split", stored.start.split, suite.splits))
         footage = footage_of(suite, get_trajectory(blobs, stored, with_frames=suite.joined))

@@ -3,18 +3,20 @@
 from collections.abc import Callable
 from dataclasses import asdict
 
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from grape_app import ranking
 from grape_app.context import Context, Done
 from grape_app.scoring import Subject
 from grape_app.train_step import train_candidate
-from grape_store.tables import PairRow, Use
+from grape_store.tables import LabelRow, PairRow, Use
 from grape_vla import gate
 from grape_vla.evaluation import Outcome, compare, metrics
 from grape_vla.loop import Kind, Step
 from grape_vla.reward import preference
-from grape_vla.score import check_stages_end
+from grape_vla.score import Score, check_stages_end
+from grape_vla.trajectory import HELD_OUT
 
 
 def _outcomes(context: Context, policy_id: str) -> list[Outcome]:
@@ -28,23 +30,31 @@ def _rollout(context: Context, step: Step) -> Done:
 def _rank(context: Context, step: Step) -> Done:
     run = context.run
     sampled = context.store.trajectories(run.id, Use.TRAINING, iteration=step.iteration)
-    groups = ranking.rank(context.scorer, run, context.objective, sampled)
-    for task in context.config.tasks:
-        check_stages_end(
-            task, (each for group in groups if group.rows[0].task == task for each in group.scores)
-        )
+    labels = context.store.all(select(LabelRow).filter_by(run_id=run.id))
+    groups = ranking.rank(context.scorer, run, context.objective, sampled, labels)
+    by_task: dict[str, list[Score]] = {}
+    for group in groups:
+        by_task.setdefault(group.rows[0].task, []).extend(group.scores)
+    for task, scores in by_task.items():
+        check_stages_end(task, scores)
+    about: dict[int, list[LabelRow]] = {}
+    for label in labels:
+        about.setdefault(label.trajectory_id, []).append(label)
     paired: list[PairRow] = []
     anchored: list[int] = []
-    for pairs, anchors in map(ranking.choose, groups):
+    trained_on = 0
+    for group in groups:
+        pairs, anchors = ranking.choose(group, [each for row in group.rows for each in about.get(row.id, ())])
         paired += pairs
         anchored += anchors
+        trained_on += sum(not pair.discarded for pair in pairs) * (group.rows[0].split != HELD_OUT)
 
     def write(session: Session) -> None:
         ranking.record(session, run, groups)
         session.add_all(paired)
 
     rollouts = metrics([Outcome.of(row) for group in groups for row in group.rows])
-    return Done({"pairs": len(paired), "anchors": anchored, "rollouts": rollouts}, write)
+    return Done({"pairs": trained_on, "anchors": anchored, "rollouts": rollouts}, write)
 
 
 def _gate(context: Context, step: Step) -> Done:

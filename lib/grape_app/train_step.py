@@ -5,10 +5,10 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 from grape_app.context import Context, Done, title
-from grape_app.ranking import grouped
+from grape_app.ranking import paired_groups
 from grape_store.checkpoints import is_heavy
 from grape_store.store import Store
-from grape_store.tables import PolicyRow, RunRow, Use, new_id
+from grape_store.tables import PolicyRow, RunRow, new_id
 from grape_vla.loop import Kind, Step
 from grape_vla.seeds import derive_seed
 
@@ -19,18 +19,11 @@ if TYPE_CHECKING:
 def ranked_groups(store: Store, run: RunRow, iteration: int, anchored: set[int]) -> list["Ranked"]:
     from grape_app.updates import Ranked
 
-    beaten: dict[int, list[int]] = {}
-    for pair in store.pairs(run.id, iteration):
-        beaten.setdefault(pair.chosen_id, []).append(pair.rejected_id)
-    groups = []
-    for rows in grouped(store.trajectories(run.id, Use.TRAINING, iteration=iteration), run.config["tasks"]):
-        index = {row.id: at for at, row in enumerate(rows)}
-        if pairs := sorted(
-            (at, index[loser]) for winner, at in index.items() for loser in beaten.get(winner, ())
-        ):
-            anchors = [at for row_id, at in index.items() if row_id in anchored]
-            groups.append(Ranked([row.stored for row in rows], pairs, anchors))
-    return groups
+    return [
+        Ranked([row.stored for row in rows], pairs, [at for at, row in enumerate(rows) if row.id in anchored])
+        for rows, pairs in paired_groups(store, run, iteration, held_out=False)
+        if pairs
+    ]
 
 
 def train_candidate(context: Context, step: Step) -> Done:
@@ -49,7 +42,7 @@ def train_candidate(context: Context, step: Step) -> Done:
     seed = derive_seed(context.config.seed, step.iteration, "train")
     job = updates.Job(store.blobs, head.files, groups, settings, seed, run.id, bookmark)
     processes = updates.process_count(settings, is_heavy(store.blobs, head.files))
-    if processes > 1:
+    if processes > 1 and context.pool:
         context.pool.release()
     with context.progress.bar(title(run, step), settings.max_batches) as advance:
         files, spec, update = updates.update(job, processes, advance)
@@ -63,6 +56,7 @@ def train_candidate(context: Context, step: Step) -> Done:
         objective_version=run.objective_version,
         run_id=run.id,
         iteration=step.iteration,
+        offline={"dataset": run.dataset, "held_out": None} if run.dataset else None,
     )
     return Done({"candidate": candidate.id, **asdict(update)}, lambda session: session.add(candidate))
 

@@ -30,6 +30,8 @@ def _encoded(frames: Iterable["Image"], rate: float) -> bytes:
 
 def changes(store: Store, run: RunRow) -> list[Change]:
     """Before and after, at each task's first start where the outcome changed, for better or worse."""
+    if run.dataset:
+        raise Conflict(f"{run.id} trained on recordings and was never evaluated, so it has no video.")
     shown = []
     for task in run.config["tasks"][:_FILMED_TASKS]:
         sides = (

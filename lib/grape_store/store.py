@@ -14,7 +14,7 @@ from sqlalchemy.orm import Session, sessionmaker
 
 from grape_store.blobs import Blobs, FolderBlobs
 from grape_store.databases import Database, Postgres, Sqlite, explained
-from grape_store.tables import PairRow, PolicyRow, Row, RunRow, StepRow, TrajectoryRow, Use
+from grape_store.tables import PairRow, PolicyRow, RecordingRow, Row, RunRow, StepRow, TrajectoryRow, Use
 from grape_vla.errors import Conflict, GrapeError, NotFound, Unavailable
 
 AnyRow = TypeVar("AnyRow", bound=Row)
@@ -43,9 +43,15 @@ def steps_of(session: Session, run_id: str) -> list[StepRow]:
 
 
 def named_blobs(session: Session) -> set[str]:
-    """The keys of all checkpoints and trajectories."""
+    """The keys of all checkpoints, trajectories and recordings."""
     keys = session.execute(select(TrajectoryRow.arrays_key, TrajectoryRow.frames_key))
-    return checkpoint_blobs(session) | {key for pair in keys for key in pair if key}
+    named = checkpoint_blobs(session) | {key for pair in keys for key in pair if key}
+    return named | recording_blobs(session)
+
+
+def recording_blobs(session: Session) -> set[str]:
+    rows = session.scalars(select(RecordingRow).execution_options(yield_per=2000))
+    return {key for row in rows for key in row.blob_keys}
 
 
 def checkpoint_blobs(session: Session) -> set[str]:

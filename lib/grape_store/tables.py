@@ -14,13 +14,17 @@ from grape_vla.trajectory import IN_DOMAIN, Start
 Json = dict[str, Any]
 
 
-def new_id(prefix: str) -> str:
-    return f"{prefix}-{secrets.token_hex(4)}"
+def new_id(prefix: str, size: int = 4) -> str:
+    return f"{prefix}-{secrets.token_hex(size)}"
 
 
 def in_utc(moment: datetime) -> datetime:
     """SQLite keeps no time zone, and PostgreSQL answers in its own."""
     return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+def timestamp(moment: datetime) -> str:
+    return in_utc(moment).isoformat(timespec="seconds")
 
 
 def now() -> datetime:
@@ -85,6 +89,8 @@ class PolicyRow(Row):
     evaluation: Mapped[Json | None]
     """Its latest metrics."""
     action_spec: Mapped[Json | None]
+    offline: Mapped[Json | None]
+    """If it learned from recordings: their dataset, and what was measured on its held-out groups."""
     created_at: Mapped[datetime] = mapped_column(default=now)
 
 
@@ -128,6 +134,11 @@ class RunRow(Row):
     def iterations(self) -> int:
         return 0 if self.evaluation_only else int(self.config["iterations"])
 
+    @property
+    def dataset(self) -> str | None:
+        """What it trains on, if it has no suite."""
+        return self.config.get("dataset")
+
 
 class StepRow(Row):
     """A finished step. It commits together with the rows that the step made."""
@@ -168,8 +179,10 @@ class TrajectoryRow(Row):
     split: Mapped[str]
     seed: Mapped[int] = mapped_column(BigInteger)
     sample: Mapped[int]
+    episode: Mapped[int | None]
+    """For a recording, its number in its dataset. Its `seed` is the number of its group's first."""
     instruction: Mapped[str]
-    success: Mapped[bool]
+    success: Mapped[bool | None]
     collided: Mapped[bool | None]
     steps: Mapped[int]
     arrays_key: Mapped[str]
@@ -212,7 +225,7 @@ class TallyRow(Row):
     iteration: Mapped[int]
     policy_id: Mapped[str]
     task: Mapped[str]
-    success: Mapped[bool]
+    success: Mapped[bool | None]
     collided: Mapped[bool | None]
     count: Mapped[int]
 
@@ -313,4 +326,72 @@ class EpisodeRow(Row):
     success: Mapped[bool | None]
     collided: Mapped[bool | None]
     steps: Mapped[int | None]
+    created_at: Mapped[datetime] = mapped_column(default=now)
+
+
+class DatasetRow(Row):
+    __tablename__ = "datasets"
+
+    id: Mapped[str] = mapped_column(primary_key=True)
+    name: Mapped[str] = mapped_column(unique=True)
+    format: Mapped[str]
+    columns: Mapped[Json]
+    """The width of each."""
+    names: Mapped[Json]
+    """Of a column's numbers, where the files have them."""
+    cameras: Mapped[Json]
+    """The height and width of each."""
+    layout: Mapped[Json]
+    warnings: Mapped[list[str]] = mapped_column(JSON)
+    """Of its latest import."""
+    imported_at: Mapped[datetime] = mapped_column(default=now)
+
+
+class RecordingRow(Row):
+    """An episode of a dataset."""
+
+    __tablename__ = "recordings"
+
+    dataset_id: Mapped[str] = mapped_column(ForeignKey("datasets.id"), primary_key=True)
+    episode: Mapped[int] = mapped_column(primary_key=True)
+    file: Mapped[str]
+    fingerprint: Mapped[str] = mapped_column(index=True)
+    steps: Mapped[int]
+    columns: Mapped[Json]
+    """The width of each that it has."""
+    arrays_key: Mapped[str]
+    clips: Mapped[Json]
+    """Each camera's blob."""
+    chosen: Mapped[bool | None]
+    """Its side of an imported pair."""
+    seen: Mapped[Json | None]
+    """What was found in its video: `stages`, and the `keypoints` whose tracks are in the blob `key`."""
+    recorded: Mapped[Json]
+    labels: Mapped[Json]
+    """Its `instruction`, `success`, `task` and `group`, as the files have them and as a user says."""
+    alike: Mapped[str]
+    """Its group by likeness."""
+    instruction: Mapped[str | None]
+    success: Mapped[bool | None]
+    task: Mapped[str]
+    group: Mapped[str]
+    """These four are derived from the three above."""
+
+    @property
+    def blob_keys(self) -> set[str]:
+        return {self.arrays_key, *self.clips.values(), *([self.seen["key"]] if self.seen else [])}
+
+
+class ImportRow(Row):
+    """An import that the API was asked for. Whoever does it holds the lock of its id."""
+
+    __tablename__ = "imports"
+
+    id: Mapped[str] = mapped_column(primary_key=True)
+    name: Mapped[str]
+    status: Mapped[str]
+    error: Mapped[str | None]
+    done: Mapped[int] = mapped_column(default=0)
+    total: Mapped[int] = mapped_column(default=0)
+    result: Mapped[Json | None]
     created_at: Mapped[datetime] = mapped_column(default=now)

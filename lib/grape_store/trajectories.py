@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import zstandard
@@ -13,6 +13,9 @@ from grape_store.blobs import Blobs
 from grape_vla.errors import GrapeError
 from grape_vla.trajectory import Start, Tracks, Trajectory
 
+if TYPE_CHECKING:
+    from grape_vla.datasets.clips import Clip
+
 
 @dataclass(frozen=True)
 class StoredTrajectory:
@@ -21,19 +24,19 @@ class StoredTrajectory:
     start: Start
     sample: int
     instruction: str
-    success: bool
+    success: bool | None
     collided: bool | None
     steps: int
     arrays_key: str
     frames_key: str | None
 
 
-def _pack(arrays: Mapping[str, NDArray[Any] | None]) -> bytes:
+def pack(arrays: Mapping[str, NDArray[Any] | None]) -> bytes:
     present = {name: np.ascontiguousarray(array) for name, array in arrays.items() if array is not None}
     return zstandard.compress(save(present))
 
 
-def _unpack(data: bytes) -> dict[str, NDArray[Any]]:
+def unpack(data: bytes) -> dict[str, NDArray[Any]]:
     try:
         return load(zstandard.decompress(data))
     except zstandard.ZstdError:
@@ -62,6 +65,8 @@ def put_trajectory(blobs: Blobs, trajectory: Trajectory, owner: str) -> StoredTr
         "contacts": None if tracks.contacts is None else np.ones(1, bool),  # Measured, even if none occurred.
         **{f"position/{name}": rows for name, rows in tracks.positions.items()},
         **{f"rotation/{name}": rows for name, rows in tracks.rotations.items()},
+        **{f"pixel/{name}": rows for name, rows in tracks.pixels.items()},
+        **{f"seen/{name}": np.array([-1 if end is None else end]) for name, end in tracks.seen.items()},
         **{f"contact/{a}\t{b}": rows for (a, b), rows in (tracks.contacts or {}).items()},
     }
     return StoredTrajectory(
@@ -71,13 +76,35 @@ def put_trajectory(blobs: Blobs, trajectory: Trajectory, owner: str) -> StoredTr
         trajectory.success,
         trajectory.collided,
         trajectory.steps,
-        arrays_key=blobs.put(_pack(arrays), owner),
-        frames_key=None if trajectory.frames is None else blobs.put(_pack(trajectory.frames), owner),
+        arrays_key=blobs.put(pack(arrays), owner),
+        frames_key=None if trajectory.frames is None else blobs.put(pack(trajectory.frames), owner),
     )
 
 
+def put_clips(blobs: Blobs, clips: Mapping[str, "Clip"], owner: str) -> str:
+    """A `frames_key` for a recording, whose frames stay as they were compressed."""
+    return blobs.put(pack({name: np.frombuffer(c.to_bytes(), np.uint8) for name, c in clips.items()}), owner)
+
+
+def _decoded(stored: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    if stored.ndim > 1:
+        return stored
+    from grape_vla.datasets.clips import Clip
+
+    return Clip.from_bytes(stored.tobytes()).array()
+
+
+def get_clips(blobs: Blobs, frames_key: str) -> dict[str, "Clip"]:
+    from grape_vla.datasets.clips import Clip
+
+    return {
+        camera: Clip.of_pictures(each, frames_key) if each.ndim > 1 else Clip.from_bytes(each.tobytes())
+        for camera, each in sorted(unpack(blobs.get(frames_key)).items())
+    }
+
+
 def get_trajectory(blobs: Blobs, stored: StoredTrajectory, with_frames: bool = False) -> Trajectory:
-    arrays = _unpack(blobs.get(stored.arrays_key))
+    arrays = unpack(blobs.get(stored.arrays_key))
     if "times" not in arrays:
         raise GrapeError(f"The blob {stored.arrays_key} holds no trajectory.")
 
@@ -96,6 +123,8 @@ def get_trajectory(blobs: Blobs, stored: StoredTrajectory, with_frames: bool = F
             rotations=under("rotation/"),
             contacts=contacts if "contacts" in arrays else None,
             opening=arrays.get("opening"),
+            pixels=under("pixel/"),
+            seen={name: None if end < 0 else int(end) for name, (end,) in under("seen/").items()},
         ),
         proprio=arrays["proprio"],
         actions=arrays["actions"],
@@ -104,5 +133,6 @@ def get_trajectory(blobs: Blobs, stored: StoredTrajectory, with_frames: bool = F
         states=arrays.get("states"),
     )
     if with_frames and stored.frames_key:
-        return replace(trajectory, frames=_unpack(blobs.get(stored.frames_key)))
+        frames = unpack(blobs.get(stored.frames_key))
+        return replace(trajectory, frames={camera: _decoded(each) for camera, each in frames.items()})
     return trajectory

@@ -42,6 +42,10 @@ class Config(Document):
     """A name, or a YAML file's path."""
     policy: str = "base"
     suite: str = "tabletop"
+    dataset: str | None = Field(None, max_length=200)
+    """Recordings to train on, in place of a suite."""
+    held_out: float = Field(0.2, ge=0, le=0.5)
+    """The share of a dataset's groups that is measured on, and never trained on."""
     tasks: tuple[str, ...] = ()
     """Empty for all that the objective has stages for."""
     method: Literal["tpo"] = "tpo"

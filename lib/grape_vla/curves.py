@@ -79,7 +79,7 @@ def _segment(planned: PlannedCost, stage: StageScore, tracks: Tracks, keypoints:
 def curves(tracks: Tracks, plan: Plan, score: Score) -> list[Curve]:
     """A curve for each cost, with a segment for each of its stages that the attempt reached."""
     found: dict[Cost, Curve] = {}
-    keypoints, reached = list(tracks.positions), True
+    keypoints, reached = tracks.keypoints, True
     for stage, scored in zip(plan.stages, score.stages, strict=True):
         for planned in stage.costs:
             cost, text = planned.cost, planned.expression.text

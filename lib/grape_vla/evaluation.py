@@ -24,7 +24,7 @@ class Ended(Protocol):
     @property
     def start(self) -> Start: ...
     @property
-    def success(self) -> bool: ...
+    def success(self) -> bool | None: ...
     @property
     def collided(self) -> bool | None: ...
     @property
@@ -34,7 +34,7 @@ class Ended(Protocol):
 @dataclass(frozen=True)
 class Outcome:
     start: Start
-    success: bool
+    success: bool | None
     collided: bool | None
     steps: int
 

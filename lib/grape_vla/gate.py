@@ -35,7 +35,7 @@ def decide(
     for name, other in (("parent", parent), ("base", base)):
         changes: dict[str, list[int]] = {}
         for ours, theirs in zip(candidate, other, strict=True):
-            changes.setdefault(ours.start.task, []).append(ours.success - theirs.success)
+            changes.setdefault(ours.start.task, []).append(bool(ours.success) - bool(theirs.success))
         for task, changed in changes.items():
             change = rate_difference(changed)
             assert change.value is not None and change.low is not None and change.high is not None

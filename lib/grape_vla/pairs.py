@@ -10,9 +10,14 @@ MIN_MARGIN = 0.06
 """Closer rewards are a tie. At the default weights, R_self alone can't make a pair."""
 
 
-def pairs(rewards: Sequence[float]) -> list[tuple[int, int]]:
-    """Every (chosen, rejected) in the group, by index."""
-    return [(a, b) for a, b in permutations(range(len(rewards)), 2) if rewards[a] - rewards[b] > MIN_MARGIN]
+def pairs(rewards: Sequence[float], outcomes: Sequence[bool | None] = ()) -> list[tuple[int, int]]:
+    """Every (chosen, rejected) in the group, by index. An unknown outcome is paired only with another."""
+    unknown = {index for index, outcome in enumerate(outcomes) if outcome is None}
+    return [
+        (a, b)
+        for a, b in permutations(range(len(rewards)), 2)
+        if rewards[a] - rewards[b] > MIN_MARGIN and (a in unknown) == (b in unknown)
+    ]
 
 
 def anchors(group: Sequence[Score], rewards: Sequence[float]) -> list[int]:

@@ -105,7 +105,7 @@ def _findings(actor: Actor, spec: ActionSpec, suite: Suite, tasks: Sequence[Task
         for one, other in combinations(group, 2):  # Also finds what an attempt leaves behind for the next.
             gaps.append((*apart(_first_places(one), _first_places(other)), one.start.task))
             differ = differ or not np.array_equal(one.actions, other.actions)
-        tried, successes = tried + len(group), successes + sum(each.success for each in group)
+        tried, successes = tried + len(group), successes + sum(bool(each.success) for each in group)
         if differ and successes:
             break
     alike = "Each start's attempts took the same actions, so none can be preferred. The policy must sample."

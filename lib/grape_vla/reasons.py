@@ -18,6 +18,8 @@ class Reason:
 
 
 def _got_further(better: Score, worse: Score) -> str:
+    if (better.success is None) != (worse.success is None):
+        return "One outcome is unknown, so the two aren't paired unless you say which is better."
     ours, theirs = standing(better)[0], standing(worse)[0]
     if better.breach is None and worse.breach is not None and (better.won or ours == theirs):
         return f"It kept the hard limits, and the other broke one at step {worse.breach + 1}."
@@ -26,7 +28,8 @@ def _got_further(better: Score, worse: Score) -> str:
     if ours != theirs:
         within = " before any hard limit was broken" * (better.breach is not None or worse.breach is not None)
         return f"It finished {ours} of {len(better.stages)} stages{within}, and the other {theirs}."
-    return "Both failed, and it came nearer to the end of the stage that it was in."
+    both = "Both outcomes are unknown" if better.success is None else "Both failed"
+    return f"{both}, and it came nearer to the end of the stage that it was in."
 
 
 def _cost_less(plan: Plan, better: Score, worse: Score) -> str:

@@ -38,7 +38,7 @@ def standing(score: Score) -> Standing:
     clean = score.breach is None
     last = score.steps if score.breach is None else score.breach
     credit = sum(stage.finished and stage.end <= last for stage in score.stages)
-    return credit, clean, score.success, 0 if score.success else -round(score.gap / _GAP_RESOLUTION)
+    return credit, clean, bool(score.success), 0 if score.success else -round(score.gap / _GAP_RESOLUTION)
 
 
 def r_gcpg(weights: Weights, r_self: float, r_ext: float, success: float) -> float:
@@ -51,7 +51,16 @@ def _scaled(value: float, among: Sequence[float], least_range: float) -> float:
 
 
 def terms(group: Sequence[Score]) -> list[Terms]:
-    """The success term is 1 for a win, 0 for the furthest of the rest, and 1 less for each place behind."""
+    """The success term is 1 for a win, 0 for the furthest of the rest, and 1 less for each place behind.
+
+    Attempts whose outcome is unknown are ranked among themselves, from a half down.
+    """
+    known = iter(_terms([score for score in group if score.success is not None], 0))
+    others = iter(_terms([score for score in group if score.success is None], 0.5))
+    return [next(others if score.success is None else known) for score in group]
+
+
+def _terms(group: Sequence[Score], furthest: float) -> list[Terms]:
     standings = [standing(score) for score in group]
     places = sorted({own for own, score in zip(standings, group, strict=True) if not score.won}, reverse=True)
     result = []
@@ -59,7 +68,7 @@ def terms(group: Sequence[Score]) -> list[Terms]:
         peers = [peer for theirs, peer in zip(standings, group, strict=True) if theirs == own]
         likelihood = _scaled(score.r_self / score.steps, [p.r_self / p.steps for p in peers], _SELF_SCALE)
         thrift = _scaled(-score.cost, [-peer.cost for peer in peers], _COST_SCALE)
-        result.append(Terms(likelihood, thrift, 1 if score.won else -places.index(own)))
+        result.append(Terms(likelihood, thrift, 1 if score.won else furthest - places.index(own)))
     return result
 
 

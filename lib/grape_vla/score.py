@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -33,7 +33,7 @@ class StageScore:
 class Score:
     stages: tuple[StageScore, ...]
     steps: int
-    success: bool
+    success: bool | None
     r_self: float
     r_ext: float
     gap: float
@@ -49,7 +49,7 @@ class Score:
     @property
     def won(self) -> bool:
         """A success within the hard limits."""
-        return self.success and self.breach is None
+        return bool(self.success) and self.breach is None
 
 
 def r_self(log_probs: Floats) -> float:
@@ -105,22 +105,25 @@ def check_stages_end(task: str, scores: Iterable[Score]) -> None:
 
 def score(trajectory: Trajectory, plan: Plan, ends: Mapping[str, int] | None = None) -> Score:
     """`ends` holds the steps at which a user says that stages ended, by name. They outrank `until`."""
-    whole = Span.whole(trajectory.tracks)
+    whole, success = Span.whole(trajectory.tracks), trajectory.success
     stages: list[StageScore] = []
     start, gap = 0, 0.0
     for stage in plan.stages:
         if stages and not stages[-1].finished:
             stages.append(StageScore(stage.name, whole.end, whole.end, False, UNREACHED, {}))
             continue
+        asked = replace(whole, stage=stage.name)
         if stage.until is None or stage is plan.stages[-1]:
-            end = whole.end if trajectory.success else None
+            # With no outcome to go by, the last stage is held to its condition alone.
+            ended = (not stage.until or stage.until(asked)[start:].any()) if success is None else success
+            end = whole.end if ended else None
         elif ends and stage.name in ends:
             end = min(max(ends[stage.name], start), whole.end)
         else:
-            met = np.flatnonzero(stage.until(whole)[start:])
+            met = np.flatnonzero(stage.until(asked)[start:])
             end = start + int(met[0]) if met.size else None
         if end is None:
-            gap = float(stage.until.gap(whole)[start:].min()) if stage.until else 0.0
+            gap = float(stage.until.gap(asked)[start:].min()) if stage.until else 0.0
             stages.append(StageScore(stage.name, start, whole.end, False, UNFINISHED + _bounded(gap), {}))
         else:
             stages.append(_finished(stage, Span(whole.tracks, start, end)))
@@ -129,7 +132,7 @@ def score(trajectory: Trajectory, plan: Plan, ends: Mapping[str, int] | None = N
     return Score(
         stages=tuple(stages),
         steps=trajectory.steps,
-        success=trajectory.success,
+        success=success,
         r_self=r_self(trajectory.log_probs),
         r_ext=r_ext(stage.cost for stage in stages),
         gap=gap,

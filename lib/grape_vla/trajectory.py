@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 from grape_vla.errors import GrapeError
 
 IN_DOMAIN = "in-domain"
+RECORDED, HELD_OUT = "recorded", "held-out"
+"""The splits of a run on a dataset."""
 OBSTACLE = "obstacle"
 UNSTATED = "unstated"
 """The units of a checkpoint that doesn't say."""
@@ -39,6 +41,11 @@ class ActionSpec:
     @property
     def dt(self) -> float:
         return 1 / self.rate
+
+    def __str__(self) -> str:
+        each = ", ".join(f"{name} ({unit})" for name, unit in zip(self.names, self.units, strict=False))
+        gripper = f"; gripper: {self.gripper}" if self.gripper else ""
+        return f"{each}; {'deltas' if self.delta else 'absolute'}; {self.rate:g} a second{gripper}"
 
     def check_is(self, wanted: "ActionSpec") -> None:
         """This is a policy's, and `wanted` that of a suite or a robot, which plays a chunk step by step."""
@@ -78,6 +85,12 @@ class Tracks:
     """The gripper's, from 0 (closed) to 1."""
     pixels: dict[str, Floats] = field(default_factory=dict)
     """For keypoints tracked from pixels: rightwards and downwards, in widths of the image (rows, 2)."""
+    seen: dict[str, int | None] = field(default_factory=dict)
+    """For stages found in the video: the row at which each ended, or None if it never did."""
+
+    @property
+    def keypoints(self) -> list[str]:
+        return list(self.positions | self.pixels)
 
     def touching(self, name: str, other: str | None = None) -> NDArray[np.bool_]:
         """The rows where `name` touched `other` or, without one, any keypoint."""
@@ -94,7 +107,8 @@ class Trajectory:
     sample: int
     """Its place in its group."""
     instruction: str
-    success: bool
+    success: bool | None
+    """None for a recording that doesn't say."""
     tracks: Tracks
     proprio: Floats
     """From before each action: (steps, P)."""

@@ -65,11 +65,13 @@ def side_by_side(suite: Suite, before: Trajectory, after: Trajectory) -> Iterato
         yield page
 
 
-def enlarged(images: NDArray[np.uint8]) -> Iterator[Image.Image]:
+def enlarged(images: Iterable[NDArray[np.uint8]]) -> Iterator[Image.Image]:
     """A camera's frames as the policy saw them, with each pixel a square."""
-    scale = 2 * max(1, SIZE // (2 * max(images.shape[1:3])))  # H.264 needs even sides.
     for image in images:
-        yield Image.fromarray(image.repeat(scale, 0).repeat(scale, 1))
+        scale = 2 * (SIZE // (2 * max(image.shape[:2]))) or 1
+        large = image.repeat(scale, 0).repeat(scale, 1)
+        even = [(0, side % 2) for side in large.shape[:2]]  # H.264 needs even sides.
+        yield Image.fromarray(np.pad(large, [*even, (0, 0)], "edge"))
 
 
 def write_mp4(path: Path, frames: Iterable[Image.Image], rate: float) -> None:

@@ -148,7 +148,7 @@ def test_a_stage_that_no_success_finishes_stops_the_run(tmp_path):
 
 
 def test_a_policy_with_other_actions_is_refused_before_a_run_is_made(home):
-    with pytest.raises(grape.GrapeError, match=r"policy: .*rate=5.*\n.*needed: .*rate=20"):
+    with pytest.raises(grape.GrapeError, match=r"policy: .* 5 a second.*\n.*needed: .* 20 a second"):
         grape.align(policy=rover_policy())
     assert Store(home).runs() == []
 

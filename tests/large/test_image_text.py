@@ -16,8 +16,8 @@ from grape_app.settings import open_store
 from grape_cli.main import app
 from grape_store.tables import Use
 from grape_store.trajectories import get_trajectory
+from grape_vla.policies.policy import chunked
 from grape_vla.policies.vla.bases import open_base
-from grape_vla.policies.vla.imitation import chunked
 from grape_vla.policies.vla.manifest import Behaviour, Manifest, Scale
 from grape_vla.policies.vla.policy import VlaPolicy
 

@@ -27,6 +27,7 @@ _PHRASES = {
     "contact/1": ("anything touches {}", ""),
     "contact/2": ("{} touches {}", ""),
     "opening/0": ("the gripper's opening", ""),
+    "seen/0": ("the video shows that it has ended", ""),
     "time/0": ("the time since the start", "s"),
     "duration/0": ("the stage's duration", "s"),
     "ever/1": ("at some step so far {}", ""),

@@ -23,6 +23,8 @@ class Span:
     tracks: Tracks
     start: int
     end: int
+    stage: str = ""
+    """The one whose `until` is asked."""
 
     @classmethod
     def whole(cls, tracks: Tracks) -> "Span":
@@ -196,6 +198,19 @@ def _opening(span: Span) -> Value:
     if span.tracks.opening is None:
         raise _unmeasured("opening()", "`opening` to its info")
     return span.tracks.opening
+
+
+@function("seen", (), gives=T)
+def _seen(span: Span) -> Value:
+    if not span.stage:
+        raise GrapeError("seen() belongs in a stage's `until`.")
+    if span.stage not in (seen := span.tracks.seen):
+        raise GrapeError(
+            f"seen() ends the stage {span.stage!r}, but the stages seen in this recording's video are: "
+            f"{', '.join(seen) or 'none'}. Find them with `grape datasets see`."
+        )
+    rows = np.arange(len(span.tracks.times))
+    return rows >= (len(rows) if (end := seen[span.stage]) is None else end)
 
 
 @function("time", ())

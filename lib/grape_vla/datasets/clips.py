@@ -11,7 +11,7 @@ from zipfile import ZipFile, ZipInfo
 import av
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
+from PIL import Image, UnidentifiedImageError
 
 from grape_vla.datasets.folder import BadFile
 
@@ -63,7 +63,7 @@ class Clip:
                 try:
                     picture = _decoded(each) if isinstance(each, bytes) else each
                 except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
-                    reason = "it is no image" if isinstance(error, Image.UnidentifiedImageError) else error
+                    reason = "it is no image" if isinstance(error, UnidentifiedImageError) else error
                     raise BadFile(file, f"has a frame, {steps - 1}, that can't be read: {reason}.") from None
                 shapes.add(picture.shape)
                 blank = blank and not picture.any()

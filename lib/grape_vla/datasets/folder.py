@@ -22,10 +22,10 @@ def is_litter(name: str) -> bool:
 
 
 class Folder:
-    """Names are relative to it, with `/` between their parts."""
+    """Names are relative to it, with `/` between their parts. With `only`, it lists that file alone."""
 
-    def __init__(self, root: Path) -> None:
-        self.root = root.resolve()
+    def __init__(self, root: Path, only: str | None = None) -> None:
+        self.root, self.only = root.resolve(), only
         # In the Hugging Face cache, every file of a snapshot is a link into `blobs`.
         snapshots = (each for each in self.root.parents if each.name == "snapshots")
         self._allowed = [self.root, *(each.with_name("blobs") for each in snapshots)]
@@ -51,6 +51,9 @@ class Folder:
 
     def files(self, under: str = "") -> Iterator[str]:
         """At any depth, in order."""
+        if self.only:
+            yield self.only
+            return
         self.path(under)
         for parent, folders, names in os.walk(self.root / under):
             folders[:] = sorted(name for name in folders if not is_litter(name))

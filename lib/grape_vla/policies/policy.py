@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -84,6 +84,20 @@ class Policy(Actor, Protocol):
 
     def save(self, folder: Path) -> None:
         """Writes a checkpoint into an existing folder, with a `policy.json` that names its `kind`."""
+
+
+@runtime_checkable
+class Tokenizing(Policy, Protocol):
+    """One that can learn from recordings."""
+
+    def tokenize(self, chunks: Floats) -> tuple[NDArray[np.number], NDArray[np.bool_]]:
+        """For actions (rows, chunk, A): what `act` would have sampled, and which numbers were clipped."""
+
+
+def chunked(actions: Floats, chunk: int) -> tuple[Floats, NDArray[np.bool_]]:
+    """For each step, the chunk that begins there, and which of its actions come before the end."""
+    ahead = np.arange(len(actions))[:, None] + np.arange(chunk)
+    return actions[ahead.clip(max=len(actions) - 1)], ahead < len(actions)
 
 
 def is_thread_safe(policy: Policy) -> bool:

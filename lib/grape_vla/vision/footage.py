@@ -1,5 +1,6 @@
 """Frames from one fixed camera, with depth and calibration if there are any."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
@@ -108,10 +109,21 @@ def read_video(path: Path, depth: Path | None = None, calibration: Path | None =
     )
 
 
-def footage_of(suite: Suite, trajectory: Trajectory) -> Footage:
+def recorded_footage(frames: Iterable[NDArray[np.uint8]], times: Floats) -> Footage:
+    """`times` has a row for after the last action, when the scene is taken to be as it was before."""
+    if len(times) > MAX_FRAMES:
+        raise GrapeError(f"It has more than {MAX_FRAMES} frames, which is too many to follow.")
+    images = [_shrunk(Image.fromarray(frame)) for frame in frames]
+    return Footage(np.stack([*images, images[-1]]).astype(np.uint8), times)
+
+
+def footage_of(suite: Suite | None, trajectory: Trajectory) -> Footage:
     """A frame for each row of the tracks. It has depth if the environment has `render_rgbd`."""
     from grape_vla.video import film
 
+    if suite is None:
+        assert trajectory.frames, "a recording is loaded with its frames"
+        return recorded_footage(trajectory.frames[min(trajectory.frames)], trajectory.tracks.times)
     with suite.task(trajectory.start.task).make_env(trajectory.start.split) as env:
         render = getattr(env.unwrapped, "render_rgbd", None)
         if render and trajectory.states is not None:

@@ -31,6 +31,18 @@ class Metrics(TaskMetrics):
     tasks: dict[str, TaskMetrics]
 
 
+class HeldOut(BaseModel, use_attribute_docstrings=True):
+    """Of the groups of a dataset that weren't trained on."""
+
+    groups: int
+    pairs: int
+    kl: float | None
+    """Nats a decision, at their frames."""
+    accuracy: float | None
+    """The share of pairs whose chosen episode gained more likelihood than the rejected one. Chance is 0.5."""
+    interval: Interval
+
+
 class Iteration(BaseModel):
     iteration: int
     pairs: int
@@ -48,6 +60,7 @@ class Iteration(BaseModel):
     measure: Estimate | None = None
     candidate_metrics: Metrics | None = None
     parent_metrics: Metrics | None = None
+    held_out: HeldOut | None = None
     seconds: float
 
 
@@ -72,7 +85,7 @@ class _Work(BaseModel):
     seconds: float
 
 
-class Run(_Work):
+class Run(_Work, use_attribute_docstrings=True):
     run: str
     objective: str
     objective_version: str
@@ -81,6 +94,14 @@ class Run(_Work):
     base: str
     before: Metrics | None
     after: Metrics | None
+    dataset: str | None
+    """It and the next four are null for a run on a suite."""
+    evaluated_on_robot: bool | None
+    held_out: HeldOut | None
+    clipped: float | None
+    """The share of recorded actions that the policy's tokens can't reach."""
+    left_out: dict[str, int] | None
+    """How many episodes, for each lack."""
     iterations: list[Iteration]
     video: str | None
 

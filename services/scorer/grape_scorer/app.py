@@ -48,7 +48,7 @@ def make_app(settings: Settings) -> FastAPI:
 
     @lru_cache(maxsize=2)
     def sight(suite: str, trajectory: StoredTrajectory) -> Sight:
-        return Sight.of_trajectory(settings, scorer.blobs, find_suite(suite), trajectory)
+        return Sight.of_trajectory(settings, scorer.blobs, find_suite(suite) if suite else None, trajectory)
 
     @routes.post("/keypoints")
     async def keypoints(asked: KeypointsOf) -> SeenKeypoints:

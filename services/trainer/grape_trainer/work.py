@@ -58,18 +58,18 @@ class Work:
             if job is None:
                 raise LeaseLost
             run, work = session.get_one(RunRow, job.run_id), job.batch
-        suite = find_suite(run.config["suite"])
-        if work:
+        suite = None if run.dataset else find_suite(run.config["suite"])
+        if suite and work:
             batch = scheduling.BATCH.validate_python(work)
             actor = RemoteActor(self._peers.policy, batch.policy_id, suite.action_spec)
             scheduling.commit_shard(store, lease, play(actor, suite, store.blobs, batch, run.id))
-        elif job.kind == Kind.PREFLIGHT:
+        elif suite and job.kind == Kind.PREFLIGHT:
             actor = RemoteActor(self._peers.policy, run.base_id, suite.action_spec)
             spec = store.get(PolicyRow, run.base_id).action_spec or asdict(suite.action_spec)
             checks = preflight(actor, ActionSpec(**spec), suite, run.config["tasks"])
             scheduling.commit_step(store, lease, [], passed(checks))
         else:
-            played, bench = scheduling.played_for(store, job), Bench(suite, store.blobs)
+            played, bench = scheduling.played_for(store, job), Bench(suite, store.blobs) if suite else None
             done = runs.conclude(
                 store, self._peers.scorer, bench, SILENT, run, scheduling.step_of(job), played
             )

@@ -6,6 +6,7 @@ from typing import Literal
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save
 from torch import Tensor, nn
@@ -13,11 +14,11 @@ from torch import Tensor, nn
 from grape_vla.documents import Document, validate
 from grape_vla.errors import GrapeError
 from grape_vla.policies import MANIFEST, read_manifest
-from grape_vla.policies.builtin.head import LEVELS, Head, features
+from grape_vla.policies.builtin.head import LEVELS, Head, features, tokenize
 from grape_vla.policies.builtin.text import embed
 from grape_vla.policies.builtin.vision import Vision
 from grape_vla.policies.policy import Decisions, Observations
-from grape_vla.trajectory import ActionSpec
+from grape_vla.trajectory import ActionSpec, Floats
 
 WEIGHTS = "model.safetensors"
 
@@ -69,6 +70,9 @@ class BuiltinPolicy(nn.Module):
         noise = 0 if rngs is None else np.stack([rng.gumbel(size=log_probs.shape[1:]) for rng in rngs])
         tokens = torch.from_numpy((log_probs.numpy() + noise).argmax(-1))
         return Decisions(LEVELS[tokens].numpy(), tokens.numpy(), _of_tokens(log_probs, tokens).numpy())
+
+    def tokenize(self, chunks: Floats) -> tuple[NDArray[np.number], NDArray[np.bool_]]:
+        return tokenize(torch.from_numpy(chunks[:, 0])).numpy(), np.abs(chunks) > 1
 
     def trainable(self) -> Iterator[nn.Parameter]:
         return self.head.parameters()

@@ -55,3 +55,10 @@ def commanded(actions: Floats, convention: Convention) -> Floats:
     if convention != "libero":
         return actions
     return np.concatenate([actions[..., :-1], -np.sign(2 * actions[..., -1:] - 1)], axis=-1)
+
+
+def modelled(actions: Floats, convention: Convention) -> Floats:
+    """Undoes `commanded`."""
+    if convention != "libero":
+        return actions
+    return np.concatenate([actions[..., :-1], (1 - actions[..., -1:]) / 2], axis=-1)

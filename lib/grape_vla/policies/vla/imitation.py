@@ -6,16 +6,10 @@ import numpy as np
 import torch
 
 from grape_vla.encodings import Encoder, Encodings
-from grape_vla.policies.policy import Demonstration
+from grape_vla.policies.policy import Demonstration, chunked
 from grape_vla.policies.vla.policy import VlaPolicy
 
 _CACHE = 4 << 30
-
-
-def chunked(actions: np.ndarray, chunk: int) -> tuple[np.ndarray, np.ndarray]:
-    """For each step, the chunk that begins there, and which of its actions come before the end."""
-    ahead = np.arange(len(actions))[:, None] + np.arange(chunk)
-    return actions[ahead.clip(max=len(actions) - 1)], ahead < len(actions)
 
 
 def imitate(

@@ -64,10 +64,14 @@ class Scale(Document):
         low, high = np.array(self.q01), np.array(self.q99)
         return np.asarray(np.where(self.mask, low + (centres + 1) / 2 * (high - low), centres))
 
-    def encode(self, actions: Floats, tokens: range) -> NDArray[np.int64]:
+    def scaled(self, actions: Floats) -> Floats:
+        """Tokens reach from -1 to 1."""
         low, high = np.array(self.q01), np.array(self.q99)
-        scaled = np.where(self.mask, 2 * (actions - low) / (high - low + 1e-8) - 1, actions)
-        return np.asarray(tokens.stop - np.digitize(scaled.clip(-1, 1), np.linspace(-1, 1, len(tokens))))
+        return np.where(self.mask, 2 * (actions - low) / (high - low + 1e-8) - 1, actions)
+
+    def encode(self, actions: Floats, tokens: range) -> NDArray[np.int64]:
+        edges = np.linspace(-1, 1, len(tokens))
+        return np.asarray(tokens.stop - np.digitize(self.scaled(actions).clip(-1, 1), edges))
 
 
 class Behaviour(Document):

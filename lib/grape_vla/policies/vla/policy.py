@@ -23,7 +23,7 @@ from grape_vla.policies.vla.adapters import Adapter, shared_base
 from grape_vla.policies.vla.describing import scale_of, statistics
 from grape_vla.policies.vla.manifest import Manifest
 from grape_vla.policies.vla.network import Seen
-from grape_vla.trajectory import ActionSpec
+from grape_vla.trajectory import ActionSpec, Floats
 
 ADAPTER = "adapter_model.safetensors"
 
@@ -81,6 +81,10 @@ class Codec:
         spec = self.action_spec
         chunks = self.behaviour.scale.decode(ids.reshape(len(ids), spec.chunk, -1), self.tokens)
         return conventions.commanded(chunks if spec.chunk > 1 else chunks[:, 0], self.behaviour.convention)
+
+    def tokenize(self, chunks: Floats) -> tuple[NDArray[np.number], NDArray[np.bool_]]:
+        scale, own = self.behaviour.scale, conventions.modelled(chunks, self.behaviour.convention)
+        return scale.encode(own, self.tokens).reshape(len(own), -1), np.abs(scale.scaled(own)) > 1 + 1e-5
 
 
 class VlaPolicy(Codec):

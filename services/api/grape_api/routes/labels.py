@@ -9,9 +9,8 @@ from sqlalchemy import func, select
 from grape_api.drafts import NameOrDraft, objective_in
 from grape_api.parameters import Iteration, NamedRun, Page, Paging, Platform, given
 from grape_app import feedback, labels, runs
-from grape_app.reports import timestamp
 from grape_app.web.service import router
-from grape_store.tables import LabelRow, PairRow, RunRow
+from grape_store.tables import LabelRow, PairRow, RunRow, timestamp
 from grape_vla.documents import Document
 from grape_vla.fitting import Agreement
 from grape_vla.objectives import Objective

@@ -10,10 +10,10 @@ from grape_api.drafts import Draft
 from grape_api.parameters import Page, Paging, Platform
 from grape_app import objectives
 from grape_app.policies import find_policy
-from grape_app.reports import timestamp
 from grape_app.suites import all_suites, find_suite, forget
 from grape_app.web.scorer import Plans, WriteRequest
 from grape_app.web.service import router
+from grape_store.tables import timestamp
 from grape_vla.documents import Document
 from grape_vla.objectives import Objective, make_plans
 from grape_vla.trajectory import ActionSpec

@@ -10,15 +10,14 @@ from pydantic import BaseModel, Field
 from sqlalchemy import select
 
 from grape_api.parameters import Page, Paging, Platform
-from grape_api.results import Metrics
+from grape_api.results import HeldOut, Metrics
 from grape_app import archives, deployments
 from grape_app.policies import add_version, describe_policy, find_policy, list_policies
-from grape_app.reports import timestamp
 from grape_app.web.peers import Peers
 from grape_app.web.policy import Checked, Checkpoint, Reference
 from grape_app.web.service import router
 from grape_store.checkpoints import put_folder
-from grape_store.tables import DeploymentRow, EpisodeRow, PolicyRow
+from grape_store.tables import DeploymentRow, EpisodeRow, PolicyRow, timestamp
 from grape_vla.documents import Document
 from grape_vla.errors import NotFound
 from grape_vla.trajectory import ActionSpec
@@ -28,6 +27,11 @@ routes = router(prefix="/api", tags=["policies"])
 UPLOAD = "/api/policies/upload"
 _BYTES = {"schema": {"type": "string", "format": "binary"}}
 _ZIP = {"content": {"application/zip": _BYTES}}
+
+
+class Offline(BaseModel):
+    dataset: str
+    held_out: HeldOut | None
 
 
 class Policy(BaseModel):
@@ -41,6 +45,8 @@ class Policy(BaseModel):
     objective_version: str | None
     evaluation: Metrics | None
     action_spec: ActionSpec | None
+    offline: Offline | None
+    """If it learned from recordings. Until it has an `evaluation`, no robot has run it."""
     aliases: list[str]
 
 

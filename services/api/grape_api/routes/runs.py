@@ -11,6 +11,7 @@ from grape_api.drafts import NameOrDraft, objective_in
 from grape_api.parameters import IdempotencyKey, NamedRun, Page, Paging, Platform, given, idempotency
 from grape_api.results import Evaluation, Run, describe, describe_run
 from grape_app import control, deletion, estimates, journal, runs
+from grape_app.datasets.launching import new_offline_run
 from grape_app.policies import find_policy
 from grape_app.suites import find_suite
 from grape_app.web.service import router
@@ -34,8 +35,6 @@ class Launch(Config):
     """A name, a version, or the objective itself."""
     policy: str = Field("base", max_length=100)
     """`base`, a policy's or a run's id, or an alias."""
-    dataset: None = None
-    """Recordings can't be imported yet."""
     review: bool = False
     """Pause each iteration before it trains."""
 
@@ -73,7 +72,11 @@ def _new_run(store: Store, request: Launch) -> tuple[RunRow, Objective]:
     objective, base = objective_in(store, request.objective), find_policy(store, request.policy)
     settings = request.model_dump(include=set(Config.model_fields), exclude_unset=True)
     config = Config.model_validate(settings | {"objective": objective.name, "policy": base.id})
-    run = runs.new_run(runs.for_policy(config, store, base), objective, find_suite(config.suite), base)
+    config = runs.for_policy(config, store, base)
+    if config.dataset is None:
+        run = runs.new_run(config, objective, find_suite(config.suite), base)
+    else:
+        run, objective = new_offline_run(store, config, objective, base)
     run.reviewed = 0 if request.review else None
     return run, objective
 

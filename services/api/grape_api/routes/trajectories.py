@@ -45,9 +45,11 @@ class Scored(BaseModel, use_attribute_docstrings=True):
     task: str
     start: int
     sample: int
+    episode: int | None = None
+    """For a recording, its number in its dataset."""
     instruction: str
-    success: bool
-    """As labelled, or else as measured."""
+    success: bool | None
+    """As labelled, or else as measured. Null for a recording that doesn't say."""
     collided: bool | None
     steps: int
     reward: float | None
@@ -63,7 +65,7 @@ class Trajectory(Scored):
     use: Use
     policy: str
     split: str
-    measured_success: bool
+    measured_success: bool | None
     cost: float | None
     video: str
 
@@ -92,7 +94,7 @@ class Starts(Page[PairedStart]):
 
 class Tracks(BaseModel):
     dt: float
-    keypoints: dict[str, list[list[float]]]
+    keypoints: dict[str, list[list[float | None]]]
     log_probs: list[float]
 
 

@@ -1,0 +1,1 @@
+"""Imported recordings: keeping, labelling, scoring, learning from and exporting them."""
