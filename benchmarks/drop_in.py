@@ -127,7 +127,8 @@ def main() -> None:
             )
             print(
                 f"{name} {style}: {same} of {len(starts)} episodes the same, "
-                f"{sum(each.steps for each in driven)} steps, {sum(bool(each.success) for each in driven)} solved, "
+                f"{sum(each.steps for each in driven)} steps, "
+                f"{sum(bool(each.success) for each in driven)} solved, "
                 f"median {1000 * statistics.median(robot.seconds):.0f} ms a step; "
                 f"a bad image {'gave its cause' if told else 'DID NOT give its cause'}"
             )

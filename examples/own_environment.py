@@ -94,6 +94,10 @@ class RoverPolicy(nn.Module):
             actions, actions, self.log_likelihood(encoded, torch.from_numpy(actions)).numpy()
         )
 
+    def tokenize(self, chunks: NDArray[np.floating]) -> tuple[NDArray[np.floating], NDArray[np.bool_]]:
+        """Only to learn from recordings. This policy samples the actions themselves, and clips none."""
+        return chunks[:, 0], np.zeros(chunks.shape, bool)
+
     def trainable(self) -> Iterator[nn.Parameter]:
         return self.parameters()
 

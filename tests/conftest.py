@@ -1,4 +1,7 @@
+import json
 import os
+import sys
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
@@ -35,7 +38,7 @@ def pytest_collection_modifyitems(config, items):
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item):
     report = yield
-    if report.skipped and item.config.getoption("--fail-on-skip"):
+    if report.skipped and "samples" not in item.fixturenames and item.config.getoption("--fail-on-skip"):
         report.outcome, report.longrepr = "failed", f"It may not skip: {report.longrepr[2]}"
     return report
 
@@ -54,3 +57,29 @@ def base():
     from grape_vla.policies import BASE, load_policy
 
     return load_policy(BASE)
+
+
+@pytest.fixture
+def grape(monkeypatch, capsys):
+    from grape_cli.main import main
+
+    monkeypatch.setenv("GRAPE_WORKERS", "1")
+
+    def run(*arguments, fails=False):
+        monkeypatch.setattr(sys, "argv", ["grape", *map(str, arguments)])
+        with pytest.raises(SystemExit) as ended:
+            main()
+        out, err = capsys.readouterr()
+        assert bool(ended.value.code) == fails, err
+        return err if fails else json.loads(out) if "--json" in arguments else out
+
+    return run
+
+
+@pytest.fixture
+def samples():
+    """Public datasets, which the repository doesn't hold."""
+    folder = Path(__file__).parents[2] / "shared" / "samples"
+    if not (folder / "expected.json").exists():
+        pytest.skip("the sample datasets aren't in ../shared/samples")
+    return folder

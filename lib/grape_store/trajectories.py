@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import zstandard
@@ -10,11 +10,9 @@ from numpy.typing import NDArray
 from safetensors.numpy import load, save
 
 from grape_store.blobs import Blobs
+from grape_vla.datasets.clips import Clip
 from grape_vla.errors import GrapeError
 from grape_vla.trajectory import Start, Tracks, Trajectory
-
-if TYPE_CHECKING:
-    from grape_vla.datasets.clips import Clip
 
 
 @dataclass(frozen=True)
@@ -81,24 +79,18 @@ def put_trajectory(blobs: Blobs, trajectory: Trajectory, owner: str) -> StoredTr
     )
 
 
-def put_clips(blobs: Blobs, clips: Mapping[str, "Clip"], owner: str) -> str:
+def put_clips(blobs: Blobs, clips: Mapping[str, Clip], owner: str) -> str:
     """A `frames_key` for a recording, whose frames stay as they were compressed."""
     return blobs.put(pack({name: np.frombuffer(c.to_bytes(), np.uint8) for name, c in clips.items()}), owner)
 
 
 def _decoded(stored: NDArray[np.uint8]) -> NDArray[np.uint8]:
-    if stored.ndim > 1:
-        return stored
-    from grape_vla.datasets.clips import Clip
-
-    return Clip.from_bytes(stored.tobytes()).array()
+    return stored if stored.ndim > 1 else Clip.from_bytes(stored.tobytes()).array()
 
 
-def get_clips(blobs: Blobs, frames_key: str) -> dict[str, "Clip"]:
-    from grape_vla.datasets.clips import Clip
-
+def get_clips(blobs: Blobs, frames_key: str) -> dict[str, Clip]:
     return {
-        camera: Clip.of_pictures(each, frames_key) if each.ndim > 1 else Clip.from_bytes(each.tobytes())
+        camera: Clip.of_array(each) if each.ndim > 1 else Clip.from_bytes(each.tobytes())
         for camera, each in sorted(unpack(blobs.get(frames_key)).items())
     }
 

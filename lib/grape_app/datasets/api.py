@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, get_args
 
 from grape_app import runs
-from grape_app.datasets import catalogue, labelling, leaving, scoring, settling
+from grape_app.datasets import catalogue, leaving, scoring, settling
 from grape_app.datasets.leaving import Format
 from grape_app.datasets.matching import Match, Needs
 from grape_app.objectives import resolve_objective
@@ -16,7 +16,6 @@ from grape_app.settings import open_store
 from grape_store.checkpoints import get_policy
 from grape_store.store import Store
 from grape_store.tables import DatasetRow, Json, RunRow
-from grape_vla.datasets.sheets import MAX_BYTES
 from grape_vla.documents import read_yaml
 from grape_vla.errors import GrapeError, NotFound, unknown
 from grape_vla.objectives import DEFAULT, Objective
@@ -70,12 +69,16 @@ def set_dataset(dataset: str, **layout: Any) -> Json:
 
 
 def read_sheet(sheet: str | Path) -> bytes:
+    from grape_vla.datasets.sheets import MAX_BYTES
+
     with Path(sheet).expanduser().open("rb") as file:
         return file.read(MAX_BYTES + 1)
 
 
 def label_dataset(dataset: str, sheet: str | Path) -> Json:
     """Sets outcomes, groups, tasks and instructions from a CSV file."""
+    from grape_app.datasets import labelling
+
     changed = labelling.label_from_sheet(store := open_store(), dataset, read_sheet(sheet), str(sheet))
     return catalogue.describe(store, dataset) | {"changed": changed}
 

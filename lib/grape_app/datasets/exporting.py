@@ -2,7 +2,8 @@
 
 import json
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -14,10 +15,12 @@ from grape_app.folders import drafted
 from grape_app.progress import Progress
 from grape_store.tables import Json
 from grape_vla.datasets import lerobot, rlds, tables
+from grape_vla.datasets.clips import Clip
 from grape_vla.datasets.layout import columns_of
 from grape_vla.datasets.recording import Dataset, Recording
 from grape_vla.errors import GrapeError
 
+_KEPT = 6  # Episodes whose pictures stay encoded, since each is in several pairs of its group.
 _SMALL = 256  # Pixels. Video that is larger, and lossy already, would grow many times if written exactly.
 
 
@@ -99,7 +102,7 @@ def _write(leaving: Leaving, form: Format, path: Path, progress: Progress) -> No
                 "LeRobot needs a rate, which is unknown. Give it with `grape datasets set --fps`."
             )
         clips = leaving.items[0].clips().values()
-        exact = all(clip.kind == "pictures" or max(clip.height, clip.width) <= _SMALL for clip in clips)
+        exact = all(clip.kind != "video" or max(clip.height, clip.width) <= _SMALL for clip in clips)
         with progress.bar("Writing episodes", len(leaving.items)) as advance:
             lerobot.write(
                 _dataset(leaving, leaving.items, widths, "observation.images.", advance), path, exact
@@ -109,8 +112,15 @@ def _write(leaving: Leaving, form: Format, path: Path, progress: Progress) -> No
         raise GrapeError("There are no actions, so no trainer could use the pairs.")
     if not leaving.pairs:
         raise GrapeError("No episode is preferred to another in its group, so there are no pairs to write.")
+
+    @lru_cache(_KEPT)
+    def pictured(place: int) -> dict[str, Clip]:
+        clips = leaving.items[place].clips()
+        return {n: c if c.kind == "pictures" else Clip.of_pictures(c.frames(), n) for n, c in clips.items()}
+
+    items = [replace(item, clips=partial(pictured, place)) for place, item in enumerate(leaving.items)]
     with progress.bar("Writing pairs", 2 * len(leaving.pairs)) as advance:
-        sides = ([leaving.items[pair[side]] for pair in leaving.pairs] for side in (0, 1))
+        sides = ([items[pair[side]] for pair in leaving.pairs] for side in (0, 1))
         chosen, rejected = (_dataset(leaving, side, widths, "", advance) for side in sides)
         rlds.write_pairs(chosen, rejected, path)
 

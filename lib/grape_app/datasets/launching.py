@@ -62,11 +62,17 @@ def select_groups(store: Store, config: Config, base: PolicyRow, watched_only: b
 
 
 def held_out(groups: Sequence[Group], share: float, seed: int) -> set[int]:
-    """Places in `groups`, spread over the tasks. There is one at least, if another is left to train on."""
-    count = max(round(share * len(groups)), 1) if share and len(groups) > 1 else 0
+    """Places in `groups`, spread over the tasks.
+
+    Groups whose outcomes differ teach the most and measure the most, so each side gets its share of those.
+    """
     keys = [(group[0].task, derive_seed(seed, group[0].episode)) for group in groups]
-    order = sorted(range(len(groups)), key=keys.__getitem__)
-    return {order[int((each + 0.5) * len(groups) / count)] for each in range(count)}
+    mixed, apart = [{True, False} <= {row.success for row in group} for group in groups], set[int]()
+    for kind in (True, False):
+        order = sorted((at for at, each in enumerate(mixed) if each is kind), key=keys.__getitem__)
+        count = max(round(share * len(order)), 1) if share and len(order) > 1 else 0
+        apart |= {order[int((each + 0.5) * len(order) / count)] for each in range(count)}
+    return apart
 
 
 def new_offline_run(

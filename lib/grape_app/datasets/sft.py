@@ -76,10 +76,12 @@ def imitate(store: Store, recipe: DatasetRecipe, progress: Progress) -> Json:
     match = Match(store.blobs, dataset, Needs.of(store.blobs, parent) if parent else one_camera)
     wanted = groups_of(store.all(episodes_query(dataset.id)), recipe.tasks)
     usable, left_out = match.usable([row for group in wanted for row in group])
-    apart = held_out(groups := groups_of(usable), recipe.held_out, recipe.seed)
+    groups = [group for group in groups_of(usable) if any(_liked(row) is not False for row in group)]
+    if not groups:
+        raise GrapeError(f"{dataset.name} has only failures, so there is nothing to imitate.")
+    apart = held_out(groups, recipe.held_out, recipe.seed)
     taught = (group for place, group in enumerate(groups) if place not in apart)
-    if not (shown := [row for group in taught for row in group if _liked(row) is not False]):
-        raise GrapeError(f"{dataset.name} has only failures to train on, so there is nothing to imitate.")
+    shown = [row for group in taught for row in group if _liked(row) is not False]
     if parent:
         policy, reference = (offline.tokenizing(get_policy(store.blobs, parent.files)) for _ in range(2))
     else:

@@ -5,15 +5,17 @@ import json
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
-from typing import Literal, Self
+from typing import TYPE_CHECKING, Literal, Self
 from zipfile import ZipFile, ZipInfo
 
-import av
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, UnidentifiedImageError
 
 from grape_vla.datasets.folder import BadFile
+
+if TYPE_CHECKING:
+    from av import VideoFrame
 
 MAX_SIDE = 4096
 Picture = NDArray[np.uint8]
@@ -29,7 +31,7 @@ def _decoded(data: bytes) -> Picture:
         return np.asarray(image.convert("RGB"))
 
 
-def upright(frame: av.VideoFrame) -> Picture:
+def upright(frame: "VideoFrame") -> Picture:
     """Phones record sideways, and note how to turn the picture."""
     return np.ascontiguousarray(np.rot90(frame.to_ndarray(format="rgb24"), frame.rotation // 90), np.uint8)
 
@@ -43,9 +45,9 @@ def png(picture: Picture) -> bytes:
 class Clip:
     """Whoever makes one has decoded all of it, so a clip is never cut off or damaged."""
 
-    kind: Literal["pictures", "video"]
+    kind: Literal["pictures", "video", "pixels"]
     data: bytes
-    """A ZIP file of images in order, or a video file."""
+    """A ZIP file of images in order, a video file, or an array's bytes."""
     steps: int
     height: int
     width: int
@@ -73,9 +75,14 @@ class Clip:
         height, width, _ = shapes.pop()
         return cls("pictures", packed.getvalue(), steps, height, width, blank)
 
+    @classmethod
+    def of_array(cls, frames: NDArray[np.uint8]) -> Self:
+        steps, height, width, _ = frames.shape
+        return cls("pixels", frames.tobytes(), steps, height, width, not frames.any())
+
     def pictures(self) -> Iterator[bytes]:
         """Each frame as an image file: the original, or else a PNG."""
-        if self.kind == "video":
+        if self.kind != "pictures":
             yield from map(png, self.frames())
             return
         with ZipFile(io.BytesIO(self.data)) as archive:
@@ -85,6 +92,11 @@ class Clip:
         if self.kind == "pictures":
             yield from map(_decoded, self.pictures())
             return
+        if self.kind == "pixels":
+            yield from np.frombuffer(self.data, np.uint8).reshape(-1, self.height, self.width, 3)
+            return
+        import av  # Slow to load, and every command imports this module.
+
         options = {"protocol_whitelist": "none"}
         with av.open(io.BytesIO(self.data), "r", options=options, metadata_errors="replace") as container:
             for frame in islice(container.decode(video=0), self.skip, self.skip + self.steps):
