@@ -7,6 +7,7 @@ from sqlalchemy import delete, select, union
 from sqlalchemy.orm import Session
 
 from grape_app import control, reports
+from grape_app.datasets.scratch import sweep
 from grape_app.train_step import forget_bookmarks
 from grape_store.blobs import Listed, owner_of
 from grape_store.store import Store, checkpoint_blobs, named_blobs
@@ -85,4 +86,5 @@ def collect_garbage(store: Store) -> Json:
         # An unfinished run's shards name blobs that no trajectory does yet.
         return (not owner or statuses[owner] == Status.SUCCEEDED) and blob.written_at < time.time() - _SETTLED
 
-    return _remove(store, (blob for blob in listed if blob.key not in named and is_garbage(blob)))
+    removed = _remove(store, (blob for blob in listed if blob.key not in named and is_garbage(blob)))
+    return removed | {"bytes": removed["bytes"] + sweep(store)}

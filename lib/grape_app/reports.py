@@ -31,7 +31,7 @@ def video_path(store: Store, run_id: str) -> Path:
 
 
 def video_cache(store: Store) -> Path:
-    """Of the API. Each file's name starts with its run's id."""
+    """Of the API. Each file's name starts with its run's or its dataset's id."""
     return store.home / "cache" / "videos"
 
 

@@ -20,7 +20,7 @@ _FILMED_TASKS = 6
 Change = tuple[StoredTrajectory, StoredTrajectory]
 
 
-def _encoded(frames: Iterable["Image"], rate: float) -> bytes:
+def encoded(frames: Iterable["Image"], rate: float) -> bytes:
     from grape_vla.video import write_mp4
 
     with TemporaryDirectory() as folder:
@@ -51,7 +51,7 @@ def film_changes(blobs: Blobs, suite: Suite, shown: Sequence[Change]) -> bytes:
     from grape_vla.video import side_by_side
 
     pairs = ([get_trajectory(blobs, each, with_frames=suite.joined) for each in change] for change in shown)
-    return _encoded((frame for pair in pairs for frame in side_by_side(suite, *pair)), suite.action_spec.rate)
+    return encoded((frame for pair in pairs for frame in side_by_side(suite, *pair)), suite.action_spec.rate)
 
 
 def film_trajectory(blobs: Blobs, suite: Suite | None, stored: StoredTrajectory) -> bytes:
@@ -61,6 +61,6 @@ def film_trajectory(blobs: Blobs, suite: Suite | None, stored: StoredTrajectory)
     trajectory = get_trajectory(blobs, stored, with_frames=suite is None or suite.joined)
     rate = 1 / float(trajectory.tracks.times[1] - trajectory.tracks.times[0])
     if trajectory.frames:
-        return _encoded(enlarged(next(iter(trajectory.frames.values()))), rate)
+        return encoded(enlarged(next(iter(trajectory.frames.values()))), rate)
     assert suite is not None
-    return _encoded(film(suite, trajectory), rate)
+    return encoded(film(suite, trajectory), rate)

@@ -162,4 +162,6 @@ def delete_dataset(store: Store, reference: str) -> Json:
             keys -= named_blobs(session)
         doomed = [blob for blob in store.blobs.list() if blob.key in keys]
         store.blobs.delete(blob.key for blob in doomed)
+    for video in (store.home / "cache" / "videos").glob(f"{dataset.id}.*"):
+        video.unlink(missing_ok=True)
     return {"blobs": len(doomed), "bytes": sum(blob.size for blob in doomed)}

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -14,6 +13,7 @@ from grape_app.datasets import merging
 from grape_app.datasets.arranging import UNNAMED, arrange, task_name
 from grape_app.datasets.catalogue import changing
 from grape_app.datasets.episodes import put_recording
+from grape_app.datasets.scratch import scratch
 from grape_app.datasets.settling import changed_layout
 from grape_app.progress import Progress
 from grape_store.store import Store
@@ -31,12 +31,6 @@ MAX_INSTRUCTION = 10_000
 
 _MOST_WARNINGS = 1000
 _SUFFIX = re.compile(r"(\.(zip|tar|tgz|gz|bz2|xz|hdf5|h5|mp4))+$", re.I)
-
-
-def scratch(store: Store) -> TemporaryDirectory[str]:
-    """Beside the store, since the system's temporary folder may be in memory."""
-    (around := store.home / "cache" / "imports").mkdir(parents=True, exist_ok=True)
-    return TemporaryDirectory(dir=around)
 
 
 def name_from(source: str) -> str:

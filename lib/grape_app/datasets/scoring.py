@@ -136,10 +136,9 @@ def score_dataset(
     *,
     tracks: bool = False,
     likelihood: Likelihood | None = None,
-    window: slice = slice(None),
     progress: Progress = SILENT,
 ) -> list[Json]:
-    """As `grape score` lists a run's attempts. `window` picks groups. Nothing is stored."""
+    """As `grape score` lists a run's attempts. Nothing is stored."""
     planned = plan(dataset, rows := store.all(episodes_query(dataset.id)), objective)
     if planned.objective != objective:
         progress.note(
@@ -147,7 +146,19 @@ def score_dataset(
         )
     if planned.watched_only and (unseen := sum(not row.seen for row in rows)):
         progress.note(f"{unseen} episodes weren't followed in the video, and are left out.")
-    groups, listing = groups_of(rows)[window], []
+    return listed(store, dataset, groups_of(rows), planned, tracks, likelihood, progress)
+
+
+def listed(
+    store: Store,
+    dataset: DatasetRow,
+    groups: Groups,
+    planned: Planned,
+    tracks: bool,
+    likelihood: Likelihood | None = None,
+    progress: Progress = SILENT,
+) -> list[Json]:
+    listing = []
     with progress.bar("Scoring", len(groups)) as advance:
         for group in scored_groups(store, dataset, groups, planned, likelihood):
             for each in group:

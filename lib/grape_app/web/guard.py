@@ -5,6 +5,7 @@ import re
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
 
 from starlette.exceptions import HTTPException
 from starlette.requests import HTTPConnection
@@ -49,11 +50,14 @@ def _same(given: str, secret: str) -> bool:
 class Rules:
     max_body: int
     larger: Mapping[str, int] = field(default_factory=dict)
-    """Limits for single paths."""
+    """Limits for single paths, in which `*` stands for a name."""
     for_robots: tuple[str, ...] = ()
     """The paths, with those under them, that the robots' token opens."""
     for_browsers: bool = False
     """A sign-in link's key gets a cookie, which stands for the token. Pages outside /api need neither."""
+
+    def limit(self, path: str) -> int:
+        return next((size for each, size in self.larger.items() if fnmatchcase(path, each)), self.max_body)
 
 
 @dataclass
@@ -68,7 +72,7 @@ class Guard:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
             return await self.app(scope, receive, send)
-        request, limit = HTTPConnection(scope), self.rules.larger.get(scope["path"], self.rules.max_body)
+        request, limit = HTTPConnection(scope), self.rules.limit(scope["path"])
         too_large, received = (
             HTTPException(413, f"The body is over this route's limit of {limit >> 20} MB."),
             0,

@@ -15,7 +15,7 @@ from grape_app.web.errors import problem
 _SECONDS = Histogram("grape_request_seconds", "Time to a reply's first byte.", ["method", "route", "status"])
 # Too frequent to log, unless they fail.
 _QUIET = ("/health", "/metrics", "/v1/actions", "/turn", "/beat", "/orders", "/bookings", "/{booking}")
-_METHODS = ("GET", "HEAD", "POST", "PUT", "DELETE")
+_METHODS = ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE")
 
 log = logging.getLogger("grape")
 

@@ -7,9 +7,6 @@ from codecs import getwriter
 from collections.abc import Mapping, Sequence
 from typing import BinaryIO
 
-import pyarrow as pa
-import pyarrow.parquet as pq
-
 Value = str | int | float | bool | None
 
 # A spreadsheet that splits at semicolons or tabs sees no quoting, so a cell may begin after any of these.
@@ -52,4 +49,7 @@ def write_csv(rows: Sequence[Mapping[str, Value]], file: BinaryIO) -> None:
 
 def write_parquet(rows: Sequence[Mapping[str, Value]], file: BinaryIO) -> None:
     """A column holds one type, though whole numbers may stand among floats."""
+    import pyarrow as pa  # It is slow to load, and reading a sheet doesn't need it.
+    import pyarrow.parquet as pq
+
     pq.write_table(pa.table({name: [row.get(name) for row in rows] for name in _columns(rows)}), file)

@@ -2,21 +2,25 @@
 
 import hashlib
 from dataclasses import dataclass
-from typing import Annotated, Generic, TypeVar
+from typing import Annotated, Any, Generic, TypeVar
 
 from fastapi import Depends, Header, Path, Query, Request
-from pydantic import BaseModel
+from pydantic import BaseModel, TypeAdapter, ValidationError
 from sqlalchemy import Select, func, select
 
 from grape_app.control import Idempotency
 from grape_app.web.peers import Peers
 from grape_store.store import AnyRow, Store
 from grape_store.tables import RunRow
+from grape_vla.documents import Model, validate
 from grape_vla.errors import GrapeError, unknown
 
 Item = TypeVar("Item")
 
 MAX_INTEGER = 2**31 - 1
+BINARY = {"schema": {"type": "string", "format": "binary"}}
+BYTES = {"requestBody": {"content": {"application/octet-stream": BINARY}}}
+"""Describes a route whose body is a file."""
 
 
 async def _peers(request: Request) -> Peers:
@@ -77,6 +81,15 @@ Paging = Annotated[Window, Depends(_window)]
 
 def given(**filters: object) -> dict[str, object]:
     return {name: value for name, value in filters.items() if value is not None}
+
+
+def from_json(model: type[Model], text: str, name: str) -> Model:
+    """A query parameter that holds an object."""
+    try:
+        content = TypeAdapter(dict[str, Any]).validate_json(text)
+    except ValidationError:
+        raise GrapeError(f"`{name}` is not a JSON object.") from None
+    return validate(model, content, f"`{name}`")
 
 
 def check_task(run: RunRow, task: str | None) -> None:

@@ -35,7 +35,7 @@ def _make(path: Path, film: Film, blobs: Blobs, suite: str | None, subject: obje
     write_whole(path, _draw(film, blobs, suite, subject))
     with suppress(FileNotFoundError):  # The other process is trimming too.
         kept = 0
-        for each in sorted(path.parent.glob("*.mp4"), key=lambda each: -each.stat().st_atime):
+        for each in sorted(path.parent.glob("[!.]*"), key=lambda each: -each.stat().st_atime):
             kept += each.stat().st_size
             if kept > MAX_CACHE and each != path:
                 each.unlink()
@@ -62,10 +62,12 @@ class Studio:
     async def draw(self, draw: Callable[[Blobs, Any, Any], Drawn], suite: str, subject: Hashable) -> Drawn:
         return await self._once((draw, suite, subject), partial(_draw, draw, self._blobs, suite, subject))
 
-    async def video(self, run_id: str, film: Film, suite: str | None, subject: object) -> Path:
+    async def video(
+        self, owner: str, film: Film, suite: str | None, subject: object, kind: str = "mp4"
+    ) -> Path:
         """`subject` names blobs, which never change, so neither does its video."""
         name = hashlib.sha256(repr((suite, subject)).encode()).hexdigest()[:32]
-        if not (path := self._folder / f"{run_id}.{name}.mp4").exists():
+        if not (path := self._folder / f"{owner}.{name}.{kind}").exists():
             await self._once(path, partial(_make, path, film, self._blobs, suite, subject))
         return path
 

@@ -9,7 +9,7 @@ from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, Field
 from sqlalchemy import select
 
-from grape_api.parameters import Page, Paging, Platform
+from grape_api.parameters import BINARY, BYTES, Page, Paging, Platform
 from grape_api.results import HeldOut, Metrics
 from grape_app import archives, deployments
 from grape_app.policies import add_version, describe_policy, find_policy, list_policies
@@ -25,8 +25,7 @@ from grape_vla.trajectory import ActionSpec
 routes = router(prefix="/api", tags=["policies"])
 
 UPLOAD = "/api/policies/upload"
-_BYTES = {"schema": {"type": "string", "format": "binary"}}
-_ZIP = {"content": {"application/zip": _BYTES}}
+_ZIP = {"content": {"application/zip": BINARY}}
 
 
 class Offline(BaseModel):
@@ -69,7 +68,7 @@ class Deployment(Alias):
     rolled_back_at: str | None
 
 
-class Episode(BaseModel, from_attributes=True):
+class RobotEpisode(BaseModel, from_attributes=True):
     id: str
     success: bool | None
     collided: bool | None
@@ -92,11 +91,7 @@ def list_policy_versions(platform: Platform, window: Paging) -> Page[Policy]:
     return window.of([Policy.model_validate(entry) for entry in list_policies(platform.store)])
 
 
-@routes.post(
-    UPLOAD.removeprefix("/api"),
-    status_code=201,
-    openapi_extra={"requestBody": {"content": {"application/octet-stream": _BYTES}}},
-)
+@routes.post(UPLOAD.removeprefix("/api"), status_code=201, openapi_extra=BYTES)
 async def upload_policy(platform: Platform, request: Request) -> Policy:
     """The body is a checkpoint's folder as a ZIP file."""
     with TemporaryFile() as archive, TemporaryDirectory() as name:
@@ -130,11 +125,11 @@ def download_policy(platform: Platform, policy: str) -> StreamingResponse:
 
 
 @routes.get("/policies/{policy}/episodes")
-def list_episodes(platform: Platform, policy: str, window: Paging) -> Page[Episode]:
+def list_episodes(platform: Platform, policy: str, window: Paging) -> Page[RobotEpisode]:
     """What robots ran with it, and reported. The newest first."""
     query = select(EpisodeRow).filter_by(policy_id=find_policy(platform.store, policy).id)
     rows, total = window.rows(platform.store, query.order_by(EpisodeRow.created_at.desc()))
-    return Page(items=[Episode.model_validate(row) for row in rows], total=total)
+    return Page(items=[RobotEpisode.model_validate(row) for row in rows], total=total)
 
 
 @routes.get("/aliases")

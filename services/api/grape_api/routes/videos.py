@@ -9,9 +9,11 @@ from starlette.exceptions import HTTPException
 from starlette.types import Message, Receive, Scope, Send
 
 from grape_api.parameters import NamedRun, Platform
+from grape_api.routes.datasets import NamedDataset, NamedEpisode
 from grape_api.routes.trajectories import NamedTrajectory
 from grape_api.studio import Filming
 from grape_app import scenes, videos
+from grape_app.datasets import viewing
 from grape_app.suites import registered
 from grape_app.web.service import router
 from grape_store.tables import RunRow
@@ -19,6 +21,7 @@ from grape_store.tables import RunRow
 routes = router(prefix="/api", tags=["videos"], default_response_class=FileResponse)
 
 _MP4: dict[int | str, dict[str, Any]] = {status: {"content": {"video/mp4": {}}} for status in (200, 206)}
+_JPEG: dict[int | str, dict[str, Any]] = {200: {"content": {"image/jpeg": {}}}}
 
 
 class _Video(FileResponse):
@@ -63,3 +66,23 @@ async def get_run_video(platform: Platform, studio: Filming, run: NamedRun) -> F
     """Before beside after, on one start of each task."""
     shown = await asyncio.to_thread(videos.changes, platform.store, run)
     return _Video(await studio.video(run.id, videos.film_changes, run.config["suite"], shown))
+
+
+_Camera = Annotated[str | None, Query(description="By default the first that isn't on the arm.")]
+
+
+@routes.get("/datasets/{dataset}/episodes/{episode}/video", responses=_MP4)
+async def get_episode_video(
+    platform: Platform, studio: Filming, found: NamedDataset, row: NamedEpisode, camera: _Camera = None
+) -> FileResponse:
+    """At most 960 pixels a side."""
+    footage = await asyncio.to_thread(viewing.Footage.of, platform.store.blobs, found, row, camera)
+    return _Video(await studio.video(found.id, viewing.film, None, footage))
+
+
+@routes.get("/datasets/{dataset}/episodes/{episode}/picture", responses=_JPEG)
+async def get_episode_picture(
+    studio: Filming, found: NamedDataset, row: NamedEpisode, camera: _Camera = None
+) -> FileResponse:
+    """Its first frame, at most 320 pixels a side."""
+    return _Video(await studio.video(found.id, viewing.picture, None, viewing.clip_key(row, camera), "jpg"))
