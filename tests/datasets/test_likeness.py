@@ -25,7 +25,7 @@ def test_noise_and_exposure_keep_a_scene_and_a_moved_object_changes_it():
 
 
 def test_large_groups_are_split_evenly_and_those_with_no_camera_keep_apart():
-    assert groups([None, scene(40)] * 17) == [0, 1] * 9 + [2, 3] * 8
+    assert groups([None, scene(40)] * 17) == [0, 1, 2, 3] * 8 + [0, 1]
 
 
 def test_loners_join_the_most_alike_loners():

@@ -1,6 +1,7 @@
 """Puts recordings into tasks and groups. A user's label outranks the files, and they outrank likeness."""
 
 import hashlib
+import math
 import re
 from collections.abc import Collection, Iterable, Sequence
 
@@ -11,6 +12,8 @@ from grape_vla.datasets import likeness
 from grape_vla.errors import GrapeError, unknown
 
 UNNAMED = "unnamed"
+MAX_GROUP_SIZE = 64
+"""Pairs grow with its square, so a larger group is ranked in parts."""
 
 _WINDOW = 2000  # Episodes of a task that are compared with each other, so that the time is linear.
 _LONGEST = 80
@@ -58,4 +61,6 @@ def groups_of(rows: Iterable[RecordingRow], tasks: Sequence[str] = ()) -> list[l
     known, wanted = dict.fromkeys(task for task, _ in groups), set(map(task_name, tasks))
     if missing := sorted(wanted - set(known)):
         raise GrapeError(unknown("task", missing[0], list(known)[:50]))
-    return [group for (task, _), group in groups.items() if not wanted or task in wanted]
+    kept = (group for (task, _), group in groups.items() if not wanted or task in wanted)
+    counted = ((group, math.ceil(len(group) / MAX_GROUP_SIZE)) for group in kept)
+    return [group[first::count] for group, count in counted for first in range(count)]

@@ -80,6 +80,7 @@ def _dataset(
                 item.known_as["success"],
                 task=item.known_as["task"],
                 group=item.group,
+                chosen=item.chosen,
                 facts=_facts(item) | {"stages": stages},
             )
             advance()

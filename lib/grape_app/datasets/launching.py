@@ -15,7 +15,10 @@ from grape_vla.errors import GrapeError
 from grape_vla.objectives import Objective
 from grape_vla.seeds import derive_seed
 
-MAX_TASKS, MAX_GROUPS, MAX_GROUP_SIZE = 1000, 5000, 64
+MAX_TASKS, MAX_GROUPS = 1000, 5000
+
+_TRAINING = {"beta": 0.1, "batch_groups": 24}
+"""There is no next iteration to make up for a noisy update, so it is a steadier one."""
 
 Group = list[RecordingRow]
 
@@ -43,11 +46,6 @@ def select_groups(store: Store, config: Config, base: PolicyRow, watched_only: b
         left_out["no other in their group"] = alone
     most = config.groups if "groups" in config.model_fields_set else MAX_GROUPS
     for group in (group for group in every if len(group) > 1):
-        if len(group) > MAX_GROUP_SIZE and "group_size" not in config.model_fields_set:
-            raise GrapeError(
-                f"The group {group[0].group!r} has {len(group)} episodes, and the limit is {MAX_GROUP_SIZE}. "
-                "Split it."
-            )
         taken[group[0].task] += 1
         if taken[group[0].task] <= most:
             groups.append(group[: config.group_size] if "group_size" in config.model_fields_set else group)
@@ -103,6 +101,7 @@ def new_offline_run(
         "objective": planned.objective.name,
         "policy": base.id,
         "preflight": False,
+        "training": config.training.model_dump() | _TRAINING | config.training.model_dump(exclude_unset=True),
         "tasks": list(dict.fromkeys(group[0].task for group in groups)),
         "groups": max(Counter(group[0].task for group in groups).values()),
         "group_size": max(map(len, groups)),

@@ -38,6 +38,7 @@ class Item:
     r_self: float | None
     group: str | None = None
     """Only where likeness wouldn't find it again."""
+    chosen: bool | None = None
 
 
 @dataclass(frozen=True)
@@ -103,6 +104,7 @@ def of_dataset(
                 each.reward,
                 each.score.r_self if likelihood else None,
                 row.labels.get("group") or row.recorded["group"],
+                row.chosen,
             )
     places = {episode: place for place, episode in enumerate(sorted(items))}
     names = layouts.declared_names(layout, dataset.names, dataset.columns)

@@ -70,11 +70,11 @@ def _planned(
     keypoints: dict[str, list[str]] = {}
     if (watched := needs_sight(objective)) and not (rows := [row for row in rows if row.seen]):
         raise GrapeError("The objective goes by the video, so run `grape datasets see` first.")
-    tasks = tasks and [task for task in tasks if any(row.task == task for row in rows)] if watched else tasks
     for row in rows:
         own = keypoints_of(layout, row)
         keypoints[row.task] = [name for name in keypoints.get(row.task, own) if name in own]
-    plans = make_plans(objective, keypoints, objective.covered(keypoints, tasks))
+    among = None if tasks is None else [task for task in tasks if task in keypoints]
+    plans = make_plans(objective, keypoints, objective.covered(keypoints, among))
     _check_recorded(layout, rows, plans)
     return Planned(objective, keypoints, plans, watched)
 

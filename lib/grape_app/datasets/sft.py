@@ -10,7 +10,7 @@ from pydantic import Field
 from grape_app.datasets.arranging import groups_of
 from grape_app.datasets.catalogue import episodes_query, find_dataset
 from grape_app.datasets.episodes import get_recorded
-from grape_app.datasets.launching import MAX_GROUP_SIZE, held_out
+from grape_app.datasets.launching import held_out
 from grape_app.datasets.matching import Match, Needs
 from grape_app.large_sft import Pupil, Shape, loss_curve
 from grape_app.policies import add_policy, resolve_policy
@@ -54,7 +54,7 @@ def _liked(row: RecordingRow) -> bool | None:
 
 def _compared(match: Match, group: Sequence[RecordingRow]) -> offline.Compared:
     """With no objective, a pair is a success and a failure, or one that was imported."""
-    liked = list(map(_liked, group := group[:MAX_GROUP_SIZE]))
+    liked = list(map(_liked, group))
     pairs = [(a, b) for a, b in permutations(range(len(group)), 2) if liked[a] and liked[b] is False]
     return [partial(_read, match, row) for row in group], pairs
 

@@ -72,8 +72,9 @@ def _clusters(distances: NDArray[np.float64], limit: float) -> list[Indices]:
 
 
 def _split(members: Indices, most: int) -> list[Indices]:
-    """In order, and evenly, so that none is left alone."""
-    return np.array_split(members, ceil(len(members) / most)) if members.size else []
+    """Dealt out like cards, since recordings are often filed by their outcome."""
+    count = ceil(len(members) / most)
+    return [members[first::count] for first in range(count)]
 
 
 def _neighbours(members: Indices, distances: NDArray[np.float64]) -> Iterator[Indices]:
