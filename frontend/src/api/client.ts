@@ -5,7 +5,7 @@ import type { paths } from "./schema";
 import type { Problem } from "./types";
 
 const PROBE_EVERY = 1000;
-const UNREACHABLE: Problem = {
+export const UNREACHABLE: Problem = {
   error: { code: "unreachable", message: "The API can't be reached. Try again once it is back." },
 };
 
@@ -39,7 +39,7 @@ async function waitForApi() {
 }
 
 /** Every failure comes back in the API's shape for errors. */
-async function send(request: Request): Promise<Response> {
+export async function send(request: Request): Promise<Response> {
   const response = await fetch(request).catch((error) => {
     if (request.signal.aborted) throw error;
   });

@@ -32,6 +32,8 @@ export const useRuns = (limit: number, offset = 0) =>
 
 export const useObjectives = () => api.useQuery("get", "/api/objectives", ALL);
 
+export const useDatasets = () => api.useQuery("get", "/api/datasets", ALL);
+
 export const useSuites = () => api.useQuery("get", "/api/suites", ALL);
 
 export const usePolicies = () =>

@@ -35,4 +35,7 @@ export function duration(seconds: number): string {
 export const moment = (time: string) =>
   new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
 
+export const outcomeOf = (success: boolean | null) =>
+  success === null ? "unknown" : success ? "success" : "failure";
+
 export const sentence = (text: string) => text.charAt(0).toUpperCase() + text.slice(1);

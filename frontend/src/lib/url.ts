@@ -35,4 +35,6 @@ export function withQuery(path: string, query: Changes): string {
   return `${path}?${new URLSearchParams(given.map(([name, value]) => [name, String(value)]))}`;
 }
 
+export const datasetPath = (name: string) => `/datasets/${encodeURIComponent(name)}`;
+
 export const objectivePath = (name: string) => `/objectives/${encodeURIComponent(name)}`;

@@ -19,6 +19,7 @@ type Props = { versions: Schemas["Dated"][]; editable: boolean; suites: Suite[] 
 
 function Objective({ versions, editable, suites }: Props) {
   const [url, navigate] = [useUrl(), useNavigate()];
+  const { name: reference = "" } = useParams(); // Its name or, if only a run has it, its version.
   const current = versions[0] as Schemas["Dated"];
   const saved = wholeOf(current);
   const drafting = useDraft(saved);
@@ -68,7 +69,7 @@ function Objective({ versions, editable, suites }: Props) {
             <button
               type="button"
               className="primary"
-              onClick={() => (dirty ? begin("launch") : navigate(launchPath(saved.name)))}
+              onClick={() => (dirty ? begin("launch") : navigate(launchPath(reference)))}
             >
               <Play /> {dirty ? "Save and run…" : "Run it…"}
             </button>

@@ -29,7 +29,9 @@ function useFaulty(draft: Whole, task: Task): boolean | undefined {
 export function usePreview(draft: Whole, version: string, suite: Suite, task: Task) {
   const url = useUrl();
   const recent = useRuns(RECENT);
-  const shares = (run: Run) => covered(draft, suite).some(({ name }) => run.config.tasks?.includes(name));
+  const shares = (run: Run) =>
+    (!run.dataset || run.id === url.text("run")) &&
+    covered(draft, suite).some(({ name }) => run.config.tasks?.includes(name));
   const alike = recent.data?.items.filter(shares) ?? [];
   const runs = alike.filter(rankedIterations);
   const most = Math.max(...runs.map(attemptsOf));

@@ -23,10 +23,11 @@ function useBlob(trajectory_id: number, sharp: boolean, enabled: boolean) {
 
 /** What the policy saw comes at once. A sharp redrawing replaces it, if it is wanted. */
 export function useFilm(
-  { id, use = "training" }: Pick<Trajectory, "id"> & Partial<Trajectory>,
+  { id, use = "training", episode }: Pick<Trajectory, "id"> & Partial<Trajectory>,
   sharp: boolean | "if made",
 ) {
   const first = useBlob(id, false, true);
-  const second = useBlob(id, true, sharp === true && use === "training" && first.isSuccess);
+  const redrawable = use === "training" && episode == null; // A recording has no simulator.
+  const second = useBlob(id, true, sharp === true && redrawable && first.isSuccess);
   return { ...first, data: (sharp && second.data) || first.data };
 }

@@ -77,7 +77,7 @@ function Compare({ policies, runs, suites, evaluations }: Props) {
         <button
           type="submit"
           className={evaluation || run ? undefined : "primary"}
-          disabled={a === b || busy || Boolean(unknown)}
+          disabled={a === b || busy || Boolean(unknown) || !suite}
         >
           {evaluation || run ? "Evaluate again" : "Evaluate"}
         </button>
@@ -94,6 +94,10 @@ function Compare({ policies, runs, suites, evaluations }: Props) {
         </>
       ) : unknown ? (
         <Empty title={`There is no version ${unknown}`} />
+      ) : !suite ? (
+        <Empty title="No suite takes this version's actions">
+          <p>It can be evaluated only on its own robot.</p>
+        </Empty>
       ) : a === b ? (
         <Empty title="Choose two different versions" />
       ) : (

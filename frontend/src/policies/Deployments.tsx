@@ -1,12 +1,14 @@
 import { Rocket, Undo2 } from "lucide-react";
 import { useState } from "react";
 import { api, refresh } from "../api/client";
+import { usePolicies } from "../api/hooks";
 import type { Policy } from "../api/types";
 import { moment } from "../lib/format";
+import { NotOnRobot } from "../ui/badges";
 import { Field } from "../ui/fields";
 import { Card, Dialog } from "../ui/layout";
 import { Loaded, Notice } from "../ui/states";
-import { usePolicyName } from "./names";
+import { isUntried, usePolicyName } from "./names";
 
 const ALL = { limit: 1000 };
 
@@ -26,6 +28,12 @@ export function Deploy({ policy, doubt, onClose }: { policy: Policy; doubt?: str
       onConfirm={() => deploy.mutate({ params: { path: { alias } }, body: { policy: policy.id } })}
     >
       {doubt && <Notice tone="warn">This version was not promoted: {doubt}.</Notice>}
+      {isUntried(policy) && (
+        <Notice tone="warn">
+          <b>Not evaluated on a robot.</b> This version learned from recordings, which can't show that it
+          works or is safe. Watch its first episodes.
+        </Notice>
+      )}
       <Field label="Alias" hint="Small letters, digits and hyphens.">
         <input
           required
@@ -53,6 +61,8 @@ function Deployed({
 }) {
   const [asking, setAsking] = useState(false);
   const nameOf = usePolicyName();
+  const policies = usePolicies().data;
+  const untried = (id: string) => isUntried(policies?.find((each) => each.id === id));
   const path = { alias };
   const history = api.useQuery("get", "/api/aliases/{alias}/deployments", { params: { path, query: ALL } });
   const [now, previous] = history.data?.items.filter((each) => !each.rolled_back_at) ?? [];
@@ -70,6 +80,12 @@ function Deployed({
             {policy}
             {now && ` · ${moment(now.created_at)}`}
           </span>
+          {untried(policy) && (
+            <>
+              <br />
+              <NotOnRobot />
+            </>
+          )}
         </span>
       </button>
       <button
@@ -89,6 +105,11 @@ function Deployed({
           onConfirm={() => back.mutate({ params: { path } })}
         >
           <p>Its robots get {nameOf(previous.policy)} again, from their next episode.</p>
+          {untried(previous.policy) && (
+            <p>
+              <NotOnRobot />
+            </p>
+          )}
         </Dialog>
       )}
     </li>

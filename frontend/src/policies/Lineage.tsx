@@ -2,8 +2,8 @@ import { Rocket } from "lucide-react";
 import { Link } from "react-router";
 import type { Policy, Run } from "../api/types";
 import { percent } from "../lib/format";
-import { Badge } from "../ui/badges";
-import { decisionOn, nameOf } from "./names";
+import { Badge, NotOnRobot } from "../ui/badges";
+import { decisionOn, isUntried, nameOf } from "./names";
 
 type Props = { policies: Policy[]; runs: Run[]; selected: string; onSelect: (id: string) => void };
 
@@ -57,6 +57,7 @@ function Branches({ from, ...props }: Props & { from: Policy[] }) {
                   </li>
                 ))}
               </ol>
+              {own.some(isUntried) && !own.some((each) => each.evaluation) && <NotOnRobot />}
               {run?.after && (
                 <p className="muted small number">
                   {percent(run.before?.success_rate)} → <b>{percent(run.after.success_rate)}</b> success
@@ -88,6 +89,7 @@ export function Lineage(props: Props) {
               >
                 {nameOf(root, props.runs)}
               </button>
+              {isUntried(root) && <NotOnRobot />}
               {root.aliases.map((alias) => (
                 <Badge key={alias} tone="good">
                   <Rocket /> {alias}

@@ -4,24 +4,32 @@ import { Fragment, useState } from "react";
 import { Link } from "react-router";
 import { usePolicies, useRuns } from "../api/hooks";
 import type { Policy, Run } from "../api/types";
-import { plural } from "../lib/format";
+import { DatasetLink } from "../datasets/DatasetLink";
+import { percent, plural } from "../lib/format";
 import { ALL_STEPS, COLLISIONS, intervalOf, SUCCESS } from "../lib/metrics";
 import { useUrl, withQuery } from "../lib/url";
+import { rangeOf } from "../results/HeldOut";
+import { NotOnRobot } from "../ui/badges";
 import { Card, PageHeading } from "../ui/layout";
 import { Empty, Loaded, together } from "../ui/states";
 import { Deploy, Deployments } from "./Deployments";
 import { Lineage } from "./Lineage";
-import { decisionOn, nameOf, RECENT_RUNS, usePolicyName } from "./names";
+import { decisionOn, isUntried, nameOf, RECENT_RUNS, usePolicyName } from "./names";
 import { Snippet } from "./Snippet";
 import { TradeOff } from "./TradeOff";
 
 function Details({ policy, runs }: { policy: Policy; runs: Run[] }) {
   const [deploying, setDeploying] = useState(false);
-  const [{ id, parent, evaluation }, name] = [policy, usePolicyName()];
+  const [{ id, parent, evaluation, offline }, name] = [policy, usePolicyName()];
   const run = runs.find((each) => each.id === policy.run);
   const decision = decisionOn(policy, runs);
   return (
     <Card title={nameOf(policy, runs)} about={<code>{id}</code>}>
+      {isUntried(policy) && (
+        <p>
+          <NotOnRobot />
+        </p>
+      )}
       <dl className="facts">
         {parent && (
           <>
@@ -37,7 +45,24 @@ function Details({ policy, runs }: { policy: Policy; runs: Run[] }) {
             <dd>{decision.reason}</dd>
           </>
         )}
-        <dt>Last measured</dt>
+        {offline && (
+          <>
+            <dt>Learned from</dt>
+            <dd>
+              <DatasetLink id={offline.dataset} />
+            </dd>
+          </>
+        )}
+        {offline?.held_out?.accuracy != null && (
+          <>
+            <dt>Held-out accuracy</dt>
+            <dd>
+              <b>{percent(offline.held_out.accuracy)}</b>{" "}
+              <span className="muted small">{rangeOf(offline.held_out)}</span>
+            </dd>
+          </>
+        )}
+        <dt>{offline ? "Last evaluated" : "Last measured"}</dt>
         <dd>
           {evaluation
             ? `on ${plural(evaluation.episodes, "start")} of ${Object.keys(evaluation.tasks).join(", ")}`
@@ -70,7 +95,14 @@ function Details({ policy, runs }: { policy: Policy; runs: Run[] }) {
         <a href={`/api/policies/${id}/download`} download className="button">
           <Download /> Download
         </a>
-        <Link to={withQuery("/runs/new", { policy: id, suite: run?.config.suite })} className="button">
+        <Link
+          to={withQuery("/runs/new", {
+            policy: id,
+            suite: run?.config.suite || null,
+            dataset: offline?.dataset,
+          })}
+          className="button"
+        >
           <Play /> Align it
         </Link>
       </div>

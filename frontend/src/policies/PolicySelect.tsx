@@ -1,7 +1,7 @@
 import { useRuns } from "../api/hooks";
 import type { Policy } from "../api/types";
 import { Select } from "../ui/fields";
-import { nameOf, RECENT_RUNS } from "./names";
+import { isUntried, nameOf, RECENT_RUNS } from "./names";
 
 type Props = { label: string; among: Policy[]; value: string | undefined; onChange: (id: string) => void };
 
@@ -12,7 +12,15 @@ export function PolicySelect({ among, ...rest }: Props) {
     const final = runs.some((run) => run.id === policy.run && run.policy === policy.id) && "its latest";
     return [
       policy.id,
-      [nameOf(policy, runs), policy.run, final, ...policy.aliases].filter(Boolean).join(" · "),
+      [
+        nameOf(policy, runs),
+        policy.run,
+        final,
+        isUntried(policy) && "not evaluated on a robot",
+        ...policy.aliases,
+      ]
+        .filter(Boolean)
+        .join(" · "),
     ] as const;
   });
   return <Select {...rest} options={options} />;

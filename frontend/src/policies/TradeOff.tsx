@@ -145,7 +145,7 @@ export function TradeOff({ runs, onSelect }: { runs: Run[]; onSelect: (id: strin
           </ul>
         </>
       ) : (
-        <Empty title="No run has finished yet" />
+        <Empty title="No run on a suite has finished yet" />
       )}
     </Card>
   );

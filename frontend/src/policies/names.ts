@@ -9,6 +9,9 @@ export function nameOf(policy: Policy, runs: Run[]): string {
   return `${runs.find((run) => run.id === policy.run)?.objective ?? policy.run}, iteration ${policy.iteration}`;
 }
 
+/** It learned from recordings, and nothing has measured it acting since. */
+export const isUntried = (policy: Policy | undefined) => Boolean(policy?.offline && !policy.evaluation);
+
 /** What a person would call a version. */
 export function usePolicyName(): (id: string) => string {
   const [policies = [], runs = []] = [usePolicies().data, useRuns(RECENT_RUNS).data?.items];

@@ -92,8 +92,9 @@ export function useControls(work: Run | Evaluation) {
           }}
         >
           <p>
-            It takes about {duration(work.iterations.at(-1)?.seconds ?? 0)}, going by the last. Then the final
-            evaluation runs again, and replaces the result that is shown now.
+            It takes about {duration(work.iterations.at(-1)?.seconds ?? 0)}, going by the last. Then the final{" "}
+            {work.dataset ? "measurement" : "evaluation"} runs again, and replaces the result that is shown
+            now.
           </p>
           <ReviewSwitch run={work} />
         </Dialog>

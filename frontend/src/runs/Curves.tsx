@@ -123,25 +123,27 @@ export function Curves({ run }: { run: Run }) {
   );
   return (
     <>
-      <Card
-        title="By iteration"
-        about="The policy that was kept, with 95% intervals, on each iteration's own few test starts. A ring is a candidate that wasn't promoted."
-      >
-        <div className="columns">
-          {measured.map((metric) => (
-            <Chart
-              key={metric.key}
-              title={metric.title}
-              points={tested(run, metric)}
-              last={last}
-              show={metric.show}
-              tick={metric === ALL_STEPS ? (value) => fixed(value, 0) : (value) => metric.show(value)}
-              domain={metric === ALL_STEPS ? undefined : [0, 1]}
-              height={170}
-            />
-          ))}
-        </div>
-      </Card>
+      {!run.dataset && (
+        <Card
+          title="By iteration"
+          about="The policy that was kept, with 95% intervals, on each iteration's own few test starts. A ring is a candidate that wasn't promoted."
+        >
+          <div className="columns">
+            {measured.map((metric) => (
+              <Chart
+                key={metric.key}
+                title={metric.title}
+                points={tested(run, metric)}
+                last={last}
+                show={metric.show}
+                tick={metric === ALL_STEPS ? (value) => fixed(value, 0) : (value) => metric.show(value)}
+                domain={metric === ALL_STEPS ? undefined : [0, 1]}
+                height={170}
+              />
+            ))}
+          </div>
+        </Card>
+      )}
       <Card
         title="Training"
         about="At the end of each iteration's training. The loss starts at 0.69, and training stops early at the dashed KL limit."

@@ -1,17 +1,18 @@
 import { keepPreviousData } from "@tanstack/react-query";
 import { Play } from "lucide-react";
 import { type FormEvent, useState } from "react";
-import { useNavigate } from "react-router";
+import { Link, useNavigate } from "react-router";
 import { api, messageOf, refresh } from "../api/client";
-import { fits, useObjectives, usePolicies, useSuites } from "../api/hooks";
+import { fits, useDatasets, useObjectives, usePolicies, useSuites } from "../api/hooks";
 import type { Policy, Schemas, Suite } from "../api/types";
-import { count, duration } from "../lib/format";
+import { TaskChoice } from "../datasets/TaskChoice";
 import { useSettled } from "../lib/hooks";
-import { useUrl } from "../lib/url";
+import { datasetPath, useUrl } from "../lib/url";
 import { PolicySelect } from "../policies/PolicySelect";
 import { Check, Checks, Field, NumberInput, optionsOf, Select } from "../ui/fields";
 import { Card, PageHeading } from "../ui/layout";
 import { Loaded, Notice, Spinner, together } from "../ui/states";
+import { Estimate } from "./Estimate";
 import { Phases } from "./Loop";
 
 const SIZES = [
@@ -27,10 +28,8 @@ const TRAINING = [
   ["max_kl", "KL limit", "Stops training early."],
   ["max_batches", "Batches", "At most."],
 ] as const;
-const BASES = {
-  "earlier runs": "Going by your earlier runs, if nothing else is running.",
-  reference: "For the built-in policy on two cores. Later estimates go by your own runs.",
-};
+
+const DATASET = "Dataset: ";
 
 const LABELS = new Map<string, string>([...SIZES, ...TRAINING].map(([key, label]) => [key, label]));
 
@@ -43,17 +42,21 @@ const inOurWords = (message: string) =>
 function Form({ suites, policies }: { suites: Suite[]; policies: Policy[] }) {
   const [url, navigate, objectives] = [useUrl(), useNavigate(), useObjectives().data?.items ?? []];
   const suite = suites.find((each) => each.name === url.text("suite")) ?? (suites[0] as Suite);
-  const fitting = policies.filter((policy) => fits(policy, suite));
+  const [datasets, dataset] = [useDatasets().data?.items ?? [], url.text("dataset")];
+  // The estimate says how a policy differs from a dataset, which is more use than leaving it out.
+  const fitting = policies.filter((policy) => dataset || fits(policy, suite));
+  // On a dataset, the other sizes would cap the data.
+  const sizes = dataset ? SIZES.slice(0, 1) : SIZES;
   const numbers = (keys: readonly (readonly [string, ...unknown[]])[]) =>
     Object.fromEntries(keys.map(([key]) => [key, url.number(key)]));
   const body = {
     objective: url.text("objective") ?? "completion",
-    suite: suite.name,
+    ...(dataset ? { dataset } : { suite: suite.name }),
     policy: url.text("policy") ?? (fitting.find((each) => each.origin === "base") ?? fitting[0])?.id,
     tasks: url.text("tasks")?.split(","),
     review: url.text("review") === "on",
     seed: url.number("seed"),
-    ...numbers(SIZES),
+    ...numbers(sizes),
     training: numbers(TRAINING),
   } satisfies Schemas["Launch"];
   const forecast = api.useQuery(
@@ -77,6 +80,7 @@ function Form({ suites, policies }: { suites: Suite[]; policies: Policy[] }) {
     launch.mutate({ body, params: { header: { "idempotency-key": visit } } });
   }
   const error = forecast.error ?? launch.error;
+  const misfit = dataset && error && messageOf(error).includes("\n"); // Too long for the narrow side.
   const numberField = (key: string, label: string, usual: number | undefined, hint?: string) => (
     <Field key={key} label={label} hint={hint}>
       <NumberInput value={url.number(key) ?? usual} onChange={(value) => url.set({ [key]: value })} />
@@ -102,22 +106,45 @@ function Form({ suites, policies }: { suites: Suite[]; policies: Policy[] }) {
               onChange={(policy) => url.set({ policy })}
             />
             <Select
-              label="Suite"
-              value={suite.name}
-              options={optionsOf(suites.map((each) => each.name))}
-              onChange={(name) => url.set({ suite: name, tasks: null, policy: null })}
+              label={datasets.length || dataset ? "Suite or dataset" : "Suite"}
+              value={dataset ? DATASET + dataset : suite.name}
+              options={[
+                ...optionsOf(suites.map((each) => each.name)),
+                ...datasets.map((each) => [DATASET + each.dataset, DATASET + each.name] as const),
+              ]}
+              onChange={(name) => {
+                const source = name.startsWith(DATASET)
+                  ? { suite: null, dataset: name.slice(DATASET.length) }
+                  : { suite: name, dataset: null, policy: null };
+                url.set({ ...source, tasks: null });
+              }}
             />
           </div>
-          <Checks
-            label="Tasks"
-            all={Object.keys(suite.keypoints)}
-            chosen={body.tasks ?? config?.tasks ?? []}
-            onChange={(tasks) => url.set({ tasks: tasks.join() })}
-          />
+          {dataset ? (
+            <TaskChoice
+              dataset={dataset}
+              chosen={body.tasks}
+              onChange={(tasks) => url.set({ tasks: tasks?.join() })}
+            />
+          ) : (
+            <Checks
+              label="Tasks"
+              all={Object.keys(suite.keypoints)}
+              chosen={body.tasks ?? config?.tasks ?? []}
+              onChange={(tasks) => url.set({ tasks: tasks.join() })}
+            />
+          )}
         </Card>
+        {misfit && (
+          <Notice tone="bad">
+            {messageOf(error)}
+            {"\n"}
+            <Link to={`${datasetPath(dataset)}/setup`}>Set up the dataset's actions and cameras</Link>
+          </Notice>
+        )}
         <Card title="How much">
           <div className="columns">
-            {SIZES.map(([key, label, hint]) => numberField(key, label, config?.[key], hint))}
+            {sizes.map(([key, label, hint]) => numberField(key, label, dataset ? 1 : config?.[key], hint))}
           </div>
           <Check checked={body.review} onChange={(on) => url.set({ review: on ? "on" : null })}>
             Pause before each training, so that my labels reach it
@@ -132,24 +159,12 @@ function Form({ suites, policies }: { suites: Suite[]; policies: Policy[] }) {
         </Card>
       </div>
       <Card title="Estimate">
-        {forecast.data ? (
-          <div role="status">
-            <p className="figure">
-              {forecast.data.seconds === null
-                ? "No estimate yet"
-                : `About ${duration(forecast.data.seconds)}`}
-            </p>
-            <p className="muted">
-              {count(forecast.data.attempts)} attempts.{" "}
-              {forecast.data.basis
-                ? BASES[forecast.data.basis]
-                : "There will be one after this suite's first run."}
-            </p>
-          </div>
-        ) : (
-          !forecast.error && <Spinner />
+        {forecast.data ? <Estimate {...forecast.data} /> : !forecast.error && <Spinner />}
+        {error && (
+          <Notice tone="bad">
+            {misfit ? "It can't be launched as it is." : inOurWords(messageOf(error))}
+          </Notice>
         )}
-        {error && <Notice tone="bad">{inOurWords(messageOf(error))}</Notice>}
         <button type="submit" className="primary" disabled={launch.isPending || forecast.isError}>
           <Play /> Launch
         </button>
@@ -166,7 +181,7 @@ export function LaunchPage() {
       <Loaded query={together(suites, policies)}>
         {([{ items }, all]) => <Form suites={items} policies={all} />}
       </Loaded>
-      <Phases />
+      <Phases offline={Boolean(useUrl().text("dataset"))} />
     </>
   );
 }

@@ -2,11 +2,14 @@ import { Link } from "react-router";
 import { api } from "../api/client";
 import { isUnderWay, rankedIterations, useGroup } from "../api/hooks";
 import type { Run, Schemas } from "../api/types";
-import { count, duration, sentence } from "../lib/format";
+import { count, duration, fixed, plural, sentence } from "../lib/format";
 import { SUCCESS } from "../lib/metrics";
+import { withQuery } from "../lib/url";
 import { changeOf, Headlines } from "../results/Headlines";
+import { HeldOut, rangeOf } from "../results/HeldOut";
 import { Group } from "../trajectories/Group";
 import { Badge } from "../ui/badges";
+import { Exports } from "../ui/Exports";
 import { Card } from "../ui/layout";
 import { Loaded, Notice } from "../ui/states";
 import { ReviewSwitch } from "./Controls";
@@ -26,7 +29,11 @@ function Sampled({ run, id }: { run: Run; id: number }) {
       {({ attempts, attempts: [first] }) => (
         <Card
           title={`“${sentence(first?.instruction ?? "")}”`}
-          about={`One start of iteration ${first?.iteration}, as the policy saw it${first?.rank ? " and as the objective ranked it" : ""}.`}
+          about={
+            run.dataset
+              ? `One group of recordings${first?.rank ? ", as the objective ranked it" : ""}.`
+              : `One start of iteration ${first?.iteration}, as the policy saw it${first?.rank ? " and as the objective ranked it" : ""}.`
+          }
           actions={<Link to={`/runs/${run.id}/trajectories?selected=${id}`}>All trajectories</Link>}
         >
           <Group attempts={attempts.slice(0, 6)} across={6} sharp={false} />
@@ -48,7 +55,7 @@ function LatestGroup({ run }: { run: Run }) {
 }
 
 function Decision({ iteration }: { iteration: Schemas["Iteration"] }) {
-  const { promoted, reason, measure, verdict, candidate } = iteration;
+  const { promoted, reason, measure, verdict, candidate, held_out } = iteration;
   return (
     <tr>
       <th scope="row">
@@ -71,6 +78,12 @@ function Decision({ iteration }: { iteration: Schemas["Iteration"] }) {
           <p className="muted small">
             Net preference for it on all {count(iteration.candidate_metrics?.episodes ?? 0)} test starts:{" "}
             {SUCCESS.showChange(measure.value)} points ({changeOf(measure, SUCCESS)}).
+          </p>
+        )}
+        {held_out && held_out.pairs > 0 && (
+          <p className="muted small">
+            Of {plural(held_out.pairs, "pair")} (95%: {rangeOf(held_out)}), with a KL of{" "}
+            {fixed(held_out.kl, 3)}.
           </p>
         )}
       </td>
@@ -102,12 +115,13 @@ export function Overview() {
         </Card>
       )}
       {run.after && <Headlines {...run} after={run.after} />}
+      {run.dataset && run.clipped !== null && <HeldOut run={run} />}
       {run.iterations.length > 0 && <Curves run={run} />}
       {run.progress && <LatestGroup run={run} />}
       <div className="split">
         <Card
           title="Promotions"
-          about="Each candidate meets its parent on fresh starts. One that isn't promoted is set aside."
+          about={`Each candidate meets its parent on ${run.dataset ? "held-out groups" : "fresh starts"}. One that isn't promoted is set aside.`}
         >
           {run.iterations.length ? (
             <table>
@@ -132,6 +146,11 @@ export function Overview() {
         </Card>
         <Log run={run} />
       </div>
+      {rankedIterations(run) > 0 && (
+        <Card title="Export" about="The run's trajectories, as its objective ranked them.">
+          <Exports urlOf={(format) => withQuery(`/api/runs/${run.id}/export`, { format })} />
+        </Card>
+      )}
     </>
   );
 }

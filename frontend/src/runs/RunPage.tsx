@@ -2,13 +2,15 @@ import "./runs.css";
 import { useEffect, useRef } from "react";
 import { Link, NavLink, Outlet, useOutletContext, useParams } from "react-router";
 import { refresh } from "../api/client";
-import { useWork } from "../api/hooks";
+import { useObjectives, useWork } from "../api/hooks";
 import type { Run } from "../api/types";
+import { DatasetLink } from "../datasets/DatasetLink";
 import { moment } from "../lib/format";
 import { objectivePath, withQuery } from "../lib/url";
 import { EvaluationView } from "../results/EvaluationView";
+import { HeldOut } from "../results/HeldOut";
 import { Result } from "../results/Result";
-import { Status } from "../ui/badges";
+import { NotOnRobot, Status } from "../ui/badges";
 import { PageHeading } from "../ui/layout";
 import { Empty, Failure, Loaded } from "../ui/states";
 import { useControls } from "./Controls";
@@ -18,6 +20,19 @@ export const useRun = () => useOutletContext<Run>();
 
 export function RunResult() {
   const run = useRun();
+  if (run.dataset) {
+    return (
+      <>
+        <HeldOut run={run} />
+        <Empty title="There is no before and after">
+          <p>
+            This run learned from recordings, and neither policy has acted. Try the new one on your robot,
+            with care.
+          </p>
+        </Empty>
+      </>
+    );
+  }
   if (run.after) return <Result {...run} after={run.after} names={["Before", "After"]} />;
   return (
     <Empty title="No result yet">
@@ -38,7 +53,9 @@ function Frame({ run }: { run: Run }) {
     if (seen.current !== phase) void refresh();
     seen.current = phase;
   }, [phase]);
-  const objective = withQuery(objectivePath(run.objective), {
+  // One that a run derived for its dataset is known only by its version.
+  const named = useObjectives().data?.items.some((each) => each.name === run.objective);
+  const objective = withQuery(objectivePath(named ? run.objective : run.objective_version), {
     tab: "versions",
     to: run.objective_version,
     run: run.id,
@@ -48,10 +65,21 @@ function Frame({ run }: { run: Run }) {
     <>
       <PageHeading
         title={run.objective}
-        badges={<Status status={run.status} />}
+        badges={
+          <>
+            <Status status={run.status} />
+            {run.dataset && <NotOnRobot />}
+          </>
+        }
         about={
           <>
-            <code>{run.id}</code> · {moment(run.created_at)} · <Link to={objective}>its objective</Link> ·{" "}
+            <code>{run.id}</code> · {moment(run.created_at)} ·{" "}
+            {run.dataset && (
+              <>
+                on <DatasetLink id={run.dataset} /> ·{" "}
+              </>
+            )}
+            <Link to={objective}>its objective</Link> ·{" "}
             <Link to={`/policies?version=${run.policy}`}>its latest policy</Link>
           </>
         }
@@ -65,7 +93,7 @@ function Frame({ run }: { run: Run }) {
         </NavLink>
         <NavLink to={`/runs/${run.id}/trajectories`}>Trajectories</NavLink>
         <NavLink to={`/runs/${run.id}/pairs`}>Pair review</NavLink>
-        <NavLink to={`/runs/${run.id}/result`}>Before and after</NavLink>
+        <NavLink to={`/runs/${run.id}/result`}>{run.dataset ? "Result" : "Before and after"}</NavLink>
       </nav>
       <Outlet context={run} />
     </>

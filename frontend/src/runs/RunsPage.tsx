@@ -1,10 +1,10 @@
 import { Link } from "react-router";
 import { useRuns } from "../api/hooks";
 import type { Run } from "../api/types";
-import { duration, moment } from "../lib/format";
+import { duration, moment, percent } from "../lib/format";
 import { COLLISIONS, type Metric, SOLVED_STEPS, SUCCESS, verdictOn } from "../lib/metrics";
 import { useUrl } from "../lib/url";
-import { Status } from "../ui/badges";
+import { NotOnRobot, Status } from "../ui/badges";
 import { Pager } from "../ui/fields";
 import { PageHeading } from "../ui/layout";
 import { Empty, Loaded } from "../ui/states";
@@ -80,11 +80,22 @@ export function RunsPage() {
                       <td className="number">
                         {run.iterations.length} of {run.config.iterations}
                       </td>
-                      {METRICS.map((metric) => (
-                        <td key={metric.key} className="number">
-                          <Change run={run} metric={metric} />
+                      {run.dataset ? (
+                        <td colSpan={METRICS.length} className="number">
+                          <NotOnRobot />
+                          {run.held_out?.accuracy != null && (
+                            <p className="muted small">
+                              {percent(run.held_out.accuracy)} accuracy on held-out pairs
+                            </p>
+                          )}
                         </td>
-                      ))}
+                      ) : (
+                        METRICS.map((metric) => (
+                          <td key={metric.key} className="number">
+                            <Change run={run} metric={metric} />
+                          </td>
+                        ))
+                      )}
                       <td className="number muted">{moment(run.created_at)}</td>
                     </tr>
                   ))}

@@ -21,6 +21,9 @@ function Welcome() {
         <Link to="/runs/new" className="button">
           Run a built-in one
         </Link>
+        <Link to="/datasets" className="button">
+          Import your robot's recordings
+        </Link>
       </div>
       <Phases />
     </div>

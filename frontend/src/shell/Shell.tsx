@@ -29,6 +29,7 @@ export function Shell() {
         </Link>
         <nav aria-label="Sections">
           <NavLink to="/objectives">Objectives</NavLink>
+          <NavLink to="/datasets">Datasets</NavLink>
           <NavLink to="/runs">Runs</NavLink>
           <NavLink to="/policies">Policies</NavLink>
         </nav>

@@ -1,4 +1,9 @@
 import { Link, type RouteObject, useRouteError } from "react-router";
+import { DatasetPage } from "../datasets/DatasetPage";
+import { DatasetsPage } from "../datasets/DatasetsPage";
+import { Episodes } from "../datasets/Episodes";
+import { Scores } from "../datasets/Scores";
+import { Setup } from "../datasets/Setup";
 import { ObjectivePage } from "../objectives/ObjectivePage";
 import { ObjectivesPage } from "../objectives/ObjectivesPage";
 import { ComparePage } from "../policies/ComparePage";
@@ -39,6 +44,16 @@ const pages: RouteObject[] = [
   { index: true, Component: Home },
   { path: "objectives", Component: ObjectivesPage },
   { path: "objectives/:name", Component: ObjectivePage },
+  { path: "datasets", Component: DatasetsPage },
+  {
+    path: "datasets/:dataset",
+    Component: DatasetPage,
+    children: [
+      { index: true, Component: Episodes },
+      { path: "setup", Component: Setup },
+      { path: "scores", Component: Scores },
+    ],
+  },
   { path: "runs", Component: RunsPage },
   { path: "runs/new", Component: LaunchPage },
   {

@@ -9,6 +9,9 @@ import { Outcome } from "../ui/badges";
 
 type Props = { attempt: Trajectory; clock: Clock; title?: ReactNode; first?: boolean; sharp?: boolean };
 
+export const titleOf = ({ id, episode }: Trajectory) =>
+  episode == null ? `Attempt ${id}` : `Episode ${episode}`;
+
 /** An attempt's video, how it ended, and the way to its own page. */
 export function Tile({ attempt, clock, title, first, sharp }: Props) {
   return (
@@ -21,7 +24,7 @@ export function Tile({ attempt, clock, title, first, sharp }: Props) {
       </Video>
       <div className="row small">
         <Link to={`/trajectories/${attempt.id}`} className="cut">
-          Attempt {attempt.id}
+          {titleOf(attempt)}
         </Link>
         <span className="muted push" style={{ flex: "none" }}>
           {plural(attempt.steps, "step")}

@@ -22,15 +22,20 @@ function SelectedGroup({ id }: { id: number }) {
       {({ attempts, attempts: [first] }) => (
         <Card
           title={`“${sentence(first?.instruction ?? "")}”`}
-          about={`Iteration ${first?.iteration}: ${attempts.length} attempts from one start, ${first?.rank ? "the best first" : "not ranked yet"}.`}
+          about={`Iteration ${first?.iteration}: ${attempts.length} ${first?.episode == null ? "attempts from one start" : `episodes of one ${first.split === "held-out" ? "held-out " : ""}group`}, ${first?.rank ? "the best first" : "not ranked yet"}.`}
           actions={
-            <Check checked={raw} onChange={(on) => url.set({ view: on ? "policy" : null })}>
-              Policy's view
-            </Check>
+            first?.episode == null && (
+              <Check checked={raw} onChange={(on) => url.set({ view: on ? "policy" : null })}>
+                Policy's view
+              </Check>
+            )
           }
         >
           <Group attempts={attempts} across={attempts.length > 6 ? 4 : 3} sharp={!raw} current={id} />
           <TermsLegend />
+          {attempts.some((each) => each.success === null) && (
+            <p className="muted small">An unknown outcome is not counted as a failure.</p>
+          )}
         </Card>
       )}
     </Loaded>
@@ -67,7 +72,11 @@ export function TrajectoriesPage() {
       </button>
     </Empty>
   ) : (
-    <Empty title="No attempts yet">They appear as each task's sampling ends.</Empty>
+    <Empty title="No attempts yet">
+      {run.dataset
+        ? "They appear once the recordings are read."
+        : "They appear as each task's sampling ends."}
+    </Empty>
   );
 
   return (

@@ -1,6 +1,6 @@
 import { useQueries } from "@tanstack/react-query";
 import { useVirtualizer } from "@tanstack/react-virtual";
-import { ArrowDown, ArrowUp, Check, X, Zap } from "lucide-react";
+import { ArrowDown, ArrowUp, Check, CircleHelp, X, Zap } from "lucide-react";
 import { type KeyboardEvent, memo, useEffect, useEffectEvent, useRef, useState } from "react";
 import { useNavigate } from "react-router";
 import { api } from "../api/client";
@@ -63,7 +63,9 @@ const Cells = memo(({ row }: { row: Trajectory }) => (
     <span className="cut">{row.task}</span>
     <span>{row.iteration}</span>
     <span>
-      {row.success ? (
+      {row.success === null ? (
+        <CircleHelp className="muted" aria-label="unknown" />
+      ) : row.success ? (
         <Check className="good" aria-label="success" />
       ) : (
         <X className="muted" aria-label="failure" />

@@ -1,7 +1,7 @@
 import { Undo2 } from "lucide-react";
 import { api, refresh } from "../api/client";
 import type { Ranked, Schemas } from "../api/types";
-import { fixed } from "../lib/format";
+import { fixed, outcomeOf } from "../lib/format";
 import { type Clock, useReading } from "../player/clock";
 import { Choice } from "../ui/fields";
 import { Card } from "../ui/layout";
@@ -96,19 +96,22 @@ export function Corrections({ attempt, group, stages, clock }: Props) {
       <div className="row">
         <b>Outcome</b>
         <span className="muted small grow">
-          measured as a {attempt.measured_success ? "success" : "failure"}
+          {attempt.measured_success === null
+            ? "unknown in its recording"
+            : `${attempt.episode == null ? "measured" : "recorded"} as a ${outcomeOf(attempt.measured_success)}`}
         </span>
         {undoButton()}
         <Choice
           label="Outcome"
-          value={attempt.success ? "success" : "failure"}
+          value={outcomeOf(attempt.success)}
           options={[
             ["success", "Success"],
             ["failure", "Failure"],
+            ...(attempt.measured_success === null ? [["unknown", "Unknown"] as const] : []),
           ]}
           onChange={(outcome) => {
             const [success, label] = [outcome === "success", labelOf()];
-            if (success !== attempt.measured_success)
+            if (outcome !== outcomeOf(attempt.measured_success))
               add.mutate({ body: { kind: "outcome", trajectory, success } });
             else if (label) unlabel(label.id);
           }}

@@ -10,16 +10,29 @@ import { Failure } from "../ui/states";
 
 type Tracks = Schemas["Tracks"];
 
-function fromAbove({ keypoints }: Tracks): Record<string, Spot[]> {
-  const points = Object.values(keypoints).flat();
+/** Through a gap in a recording, a keypoint stays where it was last known. */
+function withoutGaps(track: (number | null)[][]): Spot[] {
+  const known = (point: (number | null)[]): point is number[] => !point.includes(null);
+  let last = track.find(known);
+  return track.flatMap((point) => {
+    if (known(point)) last = point;
+    return last ? [last] : [];
+  });
+}
+
+function fromAbove(tracks: Tracks): Record<string, Spot[]> {
+  const keypoints = Object.entries(tracks.keypoints)
+    .map(([name, track]) => [name, withoutGaps(track)] as const)
+    .filter(([, track]) => track.length);
+  const points = keypoints.flatMap(([, track]) => track);
   const [[x, width], [y, height]] = [0, 1].map((axis) => {
     const values = points.map((point) => point[axis] ?? 0).sort((a, b) => a - b);
     const [low, high] = [values[0] ?? 0, values.at(-1) ?? 0];
     return [(low + high) / 2, high - low];
   }) as [[number, number], [number, number]];
   const side = 1.3 * Math.max(width, height) || 1;
-  const placed = ([a = 0, b = 0]: number[]) => [0.5 + (a - x) / side, 0.5 - (b - y) / side];
-  return Object.fromEntries(Object.entries(keypoints).map(([name, track]) => [name, track.map(placed)]));
+  const placed = ([a = 0, b = 0]: Spot) => [0.5 + (a - x) / side, 0.5 - (b - y) / side];
+  return Object.fromEntries(keypoints.map(([name, track]) => [name, track.map(placed)]));
 }
 
 function Plan({ tracks, clock }: { tracks: Record<string, Spot[]>; clock: Clock }) {
@@ -55,7 +68,7 @@ export function Screen({ attempt, clock, tracks }: { attempt: Trajectory; clock:
         <Check checked={marked} onChange={(on) => url.set({ keypoints: on ? null : "off" })}>
           Keypoints and trails
         </Check>
-        {attempt.use === "training" && (
+        {attempt.use === "training" && attempt.episode == null && (
           <div className="push">
             <Check checked={raw} onChange={(on) => url.set({ view: on ? "policy" : null })}>
               Policy's view
@@ -63,7 +76,9 @@ export function Screen({ attempt, clock, tracks }: { attempt: Trajectory; clock:
           </div>
         )}
       </div>
-      {marked && spots === null && <Plan tracks={fromAbove(tracks)} clock={clock} />}
+      {marked && spots === null && Object.keys(tracks.keypoints).length > 0 && (
+        <Plan tracks={fromAbove(tracks)} clock={clock} />
+      )}
       <Failure error={overlay.error} />
     </section>
   );

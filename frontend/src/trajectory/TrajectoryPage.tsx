@@ -8,6 +8,7 @@ import { plural, sentence } from "../lib/format";
 import { useUrl } from "../lib/url";
 import { type Clock, useClock } from "../player/clock";
 import { RewardSplit } from "../trajectories/RewardSplit";
+import { titleOf } from "../trajectories/Tile";
 import { Badge, Outcome } from "../ui/badges";
 import { Pager } from "../ui/fields";
 import { Card, PageHeading } from "../ui/layout";
@@ -46,7 +47,7 @@ function Inspector({ attempt, group, tracks }: Props) {
       <div className="stack loose beside">
         <Screen attempt={attempt} clock={clock} tracks={tracks} />
         {attempt.terms && (
-          <Card title="Reward" about="Each term is relative to the other attempts from this start.">
+          <Card title="Reward" about="Each term is relative to the others in its group.">
             <RewardSplit attempt={attempt} among={group.attempts} />
           </Card>
         )}
@@ -79,11 +80,14 @@ function Attempt({ id }: { id: number }) {
         return (
           <>
             <PageHeading
-              title={`Attempt ${id}`}
+              title={titleOf(attempt)}
               badges={
                 <>
                   <Outcome {...attempt} />
                   {attempt.rank && <Badge tone="accent">Rank {attempt.rank}</Badge>}
+                  {attempt.split === "held-out" && attempt.episode != null && (
+                    <Badge>Held out from training</Badge>
+                  )}
                 </>
               }
               about={

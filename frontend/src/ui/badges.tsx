@@ -1,6 +1,7 @@
-import { Ban, Check, Clock, Pause, X, Zap } from "lucide-react";
+import { Ban, BotOff, Check, CircleHelp, Clock, Pause, X, Zap } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Run } from "../api/types";
+import { outcomeOf, sentence } from "../lib/format";
 import { Spinner, type Tone } from "./states";
 
 export const Badge = ({ tone = "plain", children }: { tone?: Tone; children: ReactNode }) => (
@@ -25,6 +26,12 @@ export function Status({ status }: { status: Run["status"] }) {
   );
 }
 
+export const NotOnRobot = () => (
+  <Badge tone="warn">
+    <BotOff /> Not evaluated on a robot
+  </Badge>
+);
+
 /** On a small video, only its icon shows. */
 const Mishap = ({ icon, text }: { icon: ReactNode; text: string }) => (
   <span className="badge bad mishap" title={text}>
@@ -32,13 +39,13 @@ const Mishap = ({ icon, text }: { icon: ReactNode; text: string }) => (
   </span>
 );
 
-type Ended = { success: boolean; collided: boolean | null; breach?: number | null };
+type Ended = { success: boolean | null; collided: boolean | null; breach?: number | null };
 
 export function Outcome({ success, collided, breach }: Ended) {
   return (
     <>
       <Badge tone={success ? "good" : "plain"}>
-        {success ? <Check /> : <X />} {success ? "Success" : "Failure"}
+        {success === null ? <CircleHelp /> : success ? <Check /> : <X />} {sentence(outcomeOf(success))}
       </Badge>
       {collided && <Mishap icon={<Zap />} text="Collision" />}
       {breach != null && <Mishap icon={<Ban />} text="Broke a hard limit" />}
