@@ -1,17 +1,13 @@
 """`grape import` and `grape datasets`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from grape_cli import dataset_views, views
-from grape_cli.console import JsonFlag, assigned, emit, given, only_here, quiet_stdout
+from grape_cli.console import JsonFlag, assigned, emit, given, only_here, quiet_stdout, remote
 from grape_vla.documents import read_yaml, validate
-
-if TYPE_CHECKING:
-    from grape_store.store import Store
-    from grape_store.tables import DatasetRow
 
 app = typer.Typer(help="List, label and delete imported recordings.")
 top = typer.Typer()
@@ -31,14 +27,6 @@ _Spec = Annotated[
     str | None, _layout("What the actions mean: a YAML file, or a policy that has the same.", metavar="SPEC")
 ]
 _Fps = Annotated[float | None, _layout("Steps a second.")]
-
-
-def _found(reference: str, context: typer.Context) -> tuple["Store", "DatasetRow"]:
-    from grape_app.datasets.catalogue import find_dataset
-    from grape_app.settings import open_store
-
-    only_here(context)
-    return (store := open_store()), find_dataset(store, reference)
 
 
 @top.command("import")
@@ -62,11 +50,13 @@ def import_dataset(
     import grape_app
     from grape_cli.bars import Bars
 
-    only_here(context)
     options = given(rejected=rejected, name=name, revision=revision)
     options |= given(action=action, proprio=proprio, action_spec=action_spec, fps=fps)
     with quiet_stdout():
-        result = grape_app.import_dataset(source, **options, progress=Bars())
+        if served := remote(context):
+            result = served.datasets.import_dataset(source, **options)
+        else:
+            result = grape_app.import_dataset(source, **options, progress=Bars())
     emit(result, as_json, dataset_views.imported)
 
 
@@ -77,8 +67,10 @@ def _list(context: typer.Context, as_json: JsonFlag = False) -> None:
     from grape_app.datasets.catalogue import list_datasets
     from grape_app.settings import open_store
 
-    only_here(context)
-    listing = [each.model_dump(mode="json") for each in list_datasets(open_store())]
+    if served := remote(context):
+        listing = served.all("datasets")
+    else:
+        listing = [each.model_dump(mode="json") for each in list_datasets(open_store())]
     emit(listing, as_json, dataset_views.listing)
 
 
@@ -86,9 +78,14 @@ def _list(context: typer.Context, as_json: JsonFlag = False) -> None:
 def show(context: typer.Context, dataset: _Dataset, as_json: JsonFlag = False) -> None:
     """Show its columns, cameras and episodes."""
     from grape_app.datasets.catalogue import describe
+    from grape_app.settings import open_store
 
-    store, found = _found(dataset, context)
-    emit(describe(store, found.id), as_json, dataset_views.whole)
+    served = remote(context)
+    emit(
+        served.datasets.describe(dataset) if served else describe(open_store(), dataset),
+        as_json,
+        dataset_views.whole,
+    )
 
 
 @app.command("set")
@@ -114,12 +111,12 @@ def set_layout(
     """Say which columns and cameras are what, and what the actions mean."""
     import grape_app
 
-    only_here(context)
     changes = given(action=action, proprio=proprio, action_spec=action_spec, fps=fps, opening=opening)
     changes |= given(upright=upright)
     changes["keypoints"] = assigned(keypoint, "--keypoint gripper=observation.state[0:3]", str)
     changes["cameras"] = assigned(camera, "--camera front=observation.images.top", str)
-    emit(grape_app.set_dataset(dataset, **changes), as_json, dataset_views.summary)
+    change = served.datasets.set if (served := remote(context)) else grape_app.set_dataset
+    emit(change(dataset, **changes), as_json, dataset_views.summary)
 
 
 @app.command()
@@ -134,8 +131,8 @@ def label(
     """Set outcomes, groups and instructions from a spreadsheet."""
     import grape_app
 
-    only_here(context)
-    emit(grape_app.label_dataset(dataset, sheet), as_json, dataset_views.labelled)
+    apply = served.datasets.label if (served := remote(context)) else grape_app.label_dataset
+    emit(apply(dataset, sheet), as_json, dataset_views.labelled)
 
 
 @app.command()
@@ -155,12 +152,14 @@ def see(
 ) -> None:
     """Find each episode's stages, and track its keypoints, in its video."""
     from grape_app.datasets import seeing
-    from grape_app.settings import read_settings
+    from grape_app.datasets.catalogue import find_dataset
+    from grape_app.settings import open_store, read_settings
     from grape_app.sightings import StagesRequest
     from grape_cli.bars import Bars
     from grape_vla.vision.marks import Marks
 
-    store, found = _found(dataset, context)
+    only_here(context)
+    found = find_dataset(store := open_store(), dataset)
     stages = validate(StagesRequest, {"objects": objects, "stages": stage or ()}, "The request")
     marks = validate(Marks, read_yaml(keypoints), str(keypoints)) if keypoints else None
     with quiet_stdout():
@@ -172,6 +171,8 @@ def see(
 def delete(context: typer.Context, dataset: _Dataset, as_json: JsonFlag = False) -> None:
     """Delete it for good, with its labels. Its files, and the runs that trained on it, stay."""
     from grape_app.datasets.catalogue import delete_dataset
+    from grape_app.settings import open_store
 
-    store, found = _found(dataset, context)
-    emit(delete_dataset(store, found.id), as_json, views.freed)
+    served = remote(context)
+    freed = served.send("DELETE", "datasets", dataset) if served else delete_dataset(open_store(), dataset)
+    emit(freed, as_json, views.freed)

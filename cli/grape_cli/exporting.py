@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 from grape_cli import views
-from grape_cli.console import JsonFlag, emit, given, only_here, quiet_stdout, say
+from grape_cli.console import JsonFlag, emit, given, only_here, quiet_stdout, remote, say
 from grape_vla.errors import GrapeError
 from grape_vla.policies.vla.manifest import MOST_LOST, Precision
 
@@ -76,15 +76,20 @@ def export(
     from grape_app.settings import open_store
     from grape_cli.bars import Bars
 
-    only_here(context)
-    form = form or _BY_SUFFIX.get(path.suffix.lower()) or ("lerobot" if named(open_store(), source) else None)
+    served, form = remote(context), form or _BY_SUFFIX.get(path.suffix.lower())
+    if not form and (served.datasets.has(source) if served else named(open_store(), source)):
+        form = "lerobot"
+    if not form or policy is not None:
+        only_here(context)
     options = given(objective=objective, iteration=iteration, policy=policy)
     if options and not form:
         raise GrapeError(f"--{next(iter(options))} needs --format.")
     if form and (merge or precision != "auto"):
         raise GrapeError("--merge and --precision are for a policy, and not for episodes, pairs or scores.")
     with quiet_stdout():
-        if form:
+        if form and served:
+            result = served.datasets.export(source, path, form, **options)
+        elif form:
             result = grape_app.export_data(source, path, form, **options, progress=Bars())
         else:
             result = grape_app.export(source, path, merge=merge, precision=precision)

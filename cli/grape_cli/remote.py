@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import quote, urlsplit
 from zipfile import ZipFile
 
@@ -24,11 +24,14 @@ from grape_vla.policies.vla.bases import HUB_ID
 from grape_vla.policies.vla.describing import describe
 from grape_vla.trajectory import ActionSpec
 
+if TYPE_CHECKING:
+    from grape_cli.remote_datasets import RemoteDatasets
+
 _PAGE = 200
-_RECONNECT_FOR = 600  # Seconds.
+RECONNECT_FOR = 600  # Seconds.
 
 
-def _path(*parts: object) -> str:
+def api_path(*parts: object) -> str:
     """A user's text stays one part of the path, whatever is in it."""
     return "/api/" + "/".join(quote(str(part), safe="").replace(".", "%2E") or "%20" for part in parts)
 
@@ -48,8 +51,14 @@ class Remote:
             raise GrapeError(f"Set GRAPE_TOKEN to the token of {url}.")
         self.client = Client("the platform", url, token or settings.secret(Secret.TOKEN))
 
+    @property
+    def datasets(self) -> "RemoteDatasets":
+        from grape_cli.remote_datasets import RemoteDatasets
+
+        return RemoteDatasets(self)
+
     def send(self, method: str, *path: object, **options: Any) -> Any:
-        return self.client.send(method, _path(*path), **options).json()
+        return self.client.send(method, api_path(*path), **options).json()
 
     def get(self, *path: object, **parameters: Any) -> Any:
         return self.send("GET", *path, params=parameters)
@@ -68,7 +77,7 @@ class Remote:
         heard_at = time.monotonic()
         while True:
             try:
-                with self.client.stream("GET", _path("runs", run_id, "events")) as reply:
+                with self.client.stream("GET", api_path("runs", run_id, "events")) as reply:
                     name = ""
                     for line in reply.iter_lines():
                         field, _, value = line.partition(": ")
@@ -76,7 +85,7 @@ class Remote:
                         if field == "data":
                             yield name, json.loads(value)
             except Unavailable:
-                if time.monotonic() - heard_at > _RECONNECT_FOR:
+                if time.monotonic() - heard_at > RECONNECT_FOR:
                     raise
             time.sleep(1)
 
@@ -161,6 +170,8 @@ class Remote:
         }
 
     def score(self, run: str, objective: str | None, tracks: bool, iteration: int | None) -> list[Json]:
+        if self.datasets.is_meant(run):
+            return self.datasets.score(run, objective, tracks, iteration)
         wanted = self.objective(objective) if objective else self.get("runs", run)["objective_version"]
         listing = self.all("runs", run, "rescore", body={"objective": wanted, "iteration": iteration})
         return [
@@ -180,7 +191,7 @@ class Remote:
         policy_id = str(self.get("policies", policy)["id"])
         check_empty(folder)
         with TemporaryFile() as archive:
-            with self.client.stream("GET", _path("policies", policy_id, "download")) as reply:
+            with self.client.stream("GET", api_path("policies", policy_id, "download")) as reply:
                 archive.writelines(reply.iter_bytes())
             archives.unzip(archive, folder)
         return policy_id

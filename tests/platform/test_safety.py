@@ -68,6 +68,11 @@ def test_a_request_cannot_name_a_path_or_a_class(platform, change):
     assert platform.api.post("/runs", json=platform.rover() | change).status_code in (404, 422)
 
 
+@pytest.mark.parametrize("request_", [{"hub_id": "/tmp"}, {"hub_id": "../up"}, {"path": "/tmp"}])
+def test_an_import_cannot_name_a_path(platform, request_):
+    assert platform.api.post("/datasets", json=request_).status_code == 422
+
+
 @pytest.mark.parametrize(
     ("body", "status", "cause"),
     [

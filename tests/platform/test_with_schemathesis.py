@@ -1,6 +1,6 @@
 """Schemathesis, from each service's own description. Real ids are mixed in, to get past the lookups.
 
-It changes any run that it can list, so this file's name sorts last.
+It changes any run that it can list, so this file's name sorts last. The only Hub it reaches is the fake one.
 """
 
 import os
@@ -10,6 +10,11 @@ import sys
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
+import recordings
+
+from grape_app.datasets.importing import import_path
+from grape_app.progress import SILENT
+
 LONG = os.environ.get("SCHEMATHESIS_EXAMPLES")
 # Edge values are what PostgreSQL is strict about, and are slow to make, so the embedded size goes without.
 PHASES = {"full": "coverage,fuzzing", "embedded": "fuzzing"}
@@ -18,6 +23,8 @@ SETTINGS = """
 runs.values = ["{run}"]
 trajectories.values = [{trajectory}]
 policies.values = ["{policy}", "base"]
+datasets.values = ["{dataset}"]
+episodes.values = [0, 1]
 objectives.values = ["safety", "{objective}"]
 
 [parameters]
@@ -25,6 +32,8 @@ objectives.values = ["safety", "{objective}"]
 "path.trajectory_id" = {{ dictionary = "trajectories", probability = 0.7 }}
 "path.policy" = {{ dictionary = "policies", probability = 0.7 }}
 "path.objective" = {{ dictionary = "objectives", probability = 0.7 }}
+"path.dataset" = {{ dictionary = "datasets", probability = 0.7 }}
+"path.episode" = {{ dictionary = "episodes", probability = 0.7 }}
 "body.policy" = {{ dictionary = "policies", probability = 0.7 }}
 "body.objective" = {{ dictionary = "objectives", probability = 0.7 }}
 "body.trajectory" = {{ dictionary = "trajectories", probability = 0.7 }}
@@ -52,7 +61,9 @@ def test_no_request_gets_a_server_error(platform, tmp_path):
     """The other services leave the store to code that the API uses too, so one size does for them."""
     run = platform.settled(platform.ask("POST", "/runs", platform.rover())["id"])
     trajectory = platform.ask("GET", f"/runs/{run['id']}/trajectories")["items"][0]["id"]
+    folder = recordings.write(tmp_path / "fuzzed", [recordings.episode(at, success=not at) for at in (0, 1)])
     names = {
+        "dataset": import_path(platform.store, folder, SILENT)[0].id,
         "run": run["id"],
         "trajectory": trajectory,
         "policy": run["base"],
@@ -72,9 +83,10 @@ def fuzz(platform, service, tmp_path):
     )
     command += ["--seed", "0", "--generation-database", "none", "--no-color"]
     command += ["--suppress-health-check", "all", "--request-timeout", "120"]
-    # A stream stays open as long as its run does. Deleting comes last, as it takes the run away.
-    passes = [["--exclude-operation-id", "follow_run", "--exclude-operation-id", "delete_run"]]
-    passes += [["--include-operation-id", name] for name in ("delete_run", "follow_run") if service == "api"]
+    # A stream stays open as long as its run does. Deleting comes last, as it takes things away.
+    last = ("^delete_(run|dataset)$", "^follow_run$")
+    passes = [["--exclude-operation-id-regex", "|".join(last)]]
+    passes += [["--include-operation-id-regex", names] for names in last if service == "api"]
     for selection in passes:
         with launching_nothing(platform) if service == "api" else nullcontext():
             result = subprocess.run([*command, *selection], cwd=tmp_path, capture_output=True, text=True)
