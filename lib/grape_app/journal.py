@@ -57,8 +57,9 @@ def _time(seconds: float | None) -> str | None:
     return None if seconds is None else timestamp(datetime.fromtimestamp(seconds, UTC))
 
 
-def _unfinished(job: JobRow) -> Line:
-    doing = f"{_DOING[Kind(job.kind)]} {job.task}".strip() + (f", part {job.shard}" if job.shard else "")
+def _unfinished(run: RunRow, job: JobRow) -> Line:
+    verb = "reading the recordings" if run.dataset and job.kind == Kind.ROLLOUT else _DOING[Kind(job.kind)]
+    doing = f"{verb} {job.task}".strip() + (f", part {job.shard}" if job.shard else "")
     where = {"time": _time(job.started_at), "iteration": job.iteration, "phase": job.kind}
     if job.status == Status.RUNNING:
         return Line(**where, level="running", message=f"{job.worker} is {doing}")
@@ -81,7 +82,9 @@ def journal(store: Store, run: RunRow) -> list[Line]:
         }
         counts = select(PairRow.iteration, func.count()).filter_by(run_id=run.id, labelled=True)
         labelled = dict(session.execute(counts.group_by(PairRow.iteration)).all())
-        unfinished = list(map(_unfinished, session.scalars(ours.where(notable).order_by(JobRow.id))))
+        unfinished = [
+            _unfinished(run, job) for job in session.scalars(ours.where(notable).order_by(JobRow.id))
+        ]
     lines = [
         Line(
             time=_time(ended.get((step.iteration, step.kind, step.task))),

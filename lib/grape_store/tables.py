@@ -359,6 +359,8 @@ class RecordingRow(Row):
     steps: Mapped[int]
     columns: Mapped[Json]
     """The width of each that it has."""
+    gaps: Mapped[Json]
+    """For each column with NaN or infinity in it, which of its numbers."""
     arrays_key: Mapped[str]
     clips: Mapped[Json]
     """Each camera's blob."""

@@ -201,3 +201,12 @@ def test_videos_are_scored_by_the_stages_and_keypoints_seen_in_them(grape, tmp_p
         for e in grape("score", "clips", "--objective", far, "--json")
     ]
     assert ends == pytest.approx([124 / 224, 196 / 224], abs=0.02)
+
+
+def test_an_episode_that_the_policy_cant_read_is_counted_and_the_rest_are_used(grape, tmp_path):
+    episodes = [episode(n, side=96, width=4, success=n == 0) for n in range(4)]
+    episodes[2].columns["observation.state"][1, 3] = np.nan
+    episodes[3] = replace(episodes[3], instruction=None, task="push the block")
+    grape("import", write(tmp_path / "arm", episodes, ACTION_SPEC, fps=20))
+    taught = grape("sft", "--dataset", "arm", "--steps", 1, "--json")
+    assert taught["left_out"] == {"NaN in the proprioception": 1, "no instruction": 1}

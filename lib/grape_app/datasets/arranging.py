@@ -38,7 +38,7 @@ def arrange(blobs: Blobs, rows: Sequence[RecordingRow], changed: Collection[Reco
             task = of_pair.setdefault(row.recorded["group"], task)
         if task != row.task:
             stale |= {task, row.task}
-        row.instruction, row.success, row.task = said["instruction"], said["success"], task
+        row.instruction, row.task = said["instruction"], task
         if row.recorded["group"]:
             row.alike = row.recorded["group"]
         else:
@@ -50,7 +50,12 @@ def arrange(blobs: Blobs, rows: Sequence[RecordingRow], changed: Collection[Reco
             for row, number in zip(window, numbers, strict=True):
                 row.alike = f"like-{firsts.setdefault(number, row.episode)}"
     for row in rows:
-        row.group = row.labels.get("group") or row.alike
+        derive(row)
+
+
+def derive(row: RecordingRow) -> None:
+    """Its outcome and group, which depend on no other row."""
+    row.success, row.group = (row.recorded | row.labels)["success"], row.labels.get("group") or row.alike
 
 
 def groups_of(rows: Iterable[RecordingRow], tasks: Sequence[str] = ()) -> list[list[RecordingRow]]:

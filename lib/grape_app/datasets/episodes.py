@@ -44,12 +44,14 @@ def put_recording(blobs: Blobs, recording: Recording) -> RecordingRow:
     content = hashlib.sha256(pack(columns) if columns else repr(clips).encode())
     content.update(repr(recording.chosen is not None and (recording.group, recording.chosen)).encode())
     said = {name: _text(getattr(recording, name)) for name in ("instruction", "task", "group")}
+    finite = {name: np.isfinite(rows).all(0) for name, rows in columns.items()}
     return RecordingRow(
         episode=recording.index,
         file=_text(recording.file),
         fingerprint=content.hexdigest(),
         steps=recording.steps,
         columns={name: rows.shape[1] for name, rows in columns.items()},
+        gaps={name: np.flatnonzero(~each).tolist() for name, each in finite.items() if not each.all()},
         arrays_key=blobs.put(pack({**columns, _TIMES: recording.times, _THUMBNAIL: first})),
         clips=clips,
         chosen=recording.chosen,

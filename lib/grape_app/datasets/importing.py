@@ -93,11 +93,8 @@ def _first_layout(dataset: DatasetRow, source: Dataset) -> Layout:
     if (spec := source.action_spec) and len(spec.names) == layouts.width(layout.action, dataset.columns):
         # Another tool may have changed the dataset since GRAPE wrote it, and left our note as it was.
         names = layouts.declared_names(layout, dataset.names, dataset.columns) or spec.names
-        spec = replace(
-            spec,
-            names=tuple(names),
-            rate=spec.rate if abs((fps or 0) - spec.rate) < 0.01 else fps or spec.rate,
-        )
+        rate = fps if fps and abs(fps - spec.rate) > 0.01 else spec.rate
+        spec = replace(spec, names=tuple(names), rate=rate)
         layout = layout.model_copy(update={"action_spec": spec})
     return layout.model_copy(update={"upright": False}) if source.format == "libero" else layout
 
@@ -156,11 +153,8 @@ def _import(
         warnings += _doubts(dataset, layout, rows, chosen)
         if (more := len(warnings) - _MOST_WARNINGS) > 0:
             warnings[_MOST_WARNINGS:] = [f"There are {more:,} more warnings."]
-        dataset.layout, dataset.warnings, dataset.imported_at = (
-            layout.model_dump(mode="json"),
-            warnings,
-            now(),
-        )
+        dataset.layout = layout.model_dump(mode="json")
+        dataset.warnings, dataset.imported_at = warnings, now()
         with store.transaction() as session:
             session.add(dataset)
             session.flush()
@@ -182,9 +176,8 @@ def import_path(
         Layout, {k: v for k, v in (changes or {}).items() if k not in ("keypoints", "cameras")}, "The layout"
     )
     own = path.absolute().resolve() if path.name in ("", "..") else path.absolute()
-    own = (
-        own.parent if re.fullmatch(r"\d+\.\d+\.\d+", own.name) else own
-    )  # RLDS has a folder for each version.
+    if re.fullmatch(r"\d+\.\d+\.\d+", own.name):  # RLDS has a folder for each version.
+        own = own.parent
     warnings: list[str] = []
     with _unpacked(store, path) as chosen, _unpacked(store, rejected) if rejected else nullcontext() as other:
         source = formats.read(chosen, other, warnings.append)

@@ -6,13 +6,15 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from grape_app.datasets.arranging import arrange
+from grape_app.datasets.arranging import arrange, derive
 from grape_app.datasets.catalogue import changing, episodes_query, find_dataset
 from grape_store.store import Store
 from grape_store.tables import RecordingRow
 from grape_vla.datasets import sheets
 from grape_vla.documents import Document, validate
 from grape_vla.errors import GrapeError, NotFound
+
+_FEW = 1000
 
 Text = Annotated[str, Field(min_length=1, max_length=2000, pattern=r"^[^\x00]*$")]
 
@@ -48,11 +50,22 @@ def label(store: Store, reference: str, labels: Sequence[EpisodeLabel]) -> int:
     """All or none. Returns how many episodes changed."""
     with changing(store):
         dataset = find_dataset(store, reference)
-        rows = {row.episode: row for row in store.all(episodes_query(dataset.id))}
+        query, said = (
+            episodes_query(dataset.id),
+            {name for e in labels for name in (*e.model_fields_set, *e.undo)},
+        )
+        # A click that moves nothing to another task doesn't wait for the whole dataset.
+        if few := len(labels) <= _FEW and not said & {"instruction", "task"}:
+            query = query.where(RecordingRow.episode.in_([each.episode for each in labels]))
+        rows = {row.episode: row for row in store.all(query)}
         if missing := [each.episode for each in labels if each.episode not in rows]:
             raise NotFound(f"{dataset.name} has no episode {missing[0]}, so nothing was changed.")
         changed = {each.episode for each in labels if _relabel(rows[each.episode], each)}
-        arrange(store.blobs, list(rows.values()))
+        if few:
+            for row in rows.values():
+                derive(row)
+        else:
+            arrange(store.blobs, list(rows.values()))
         with store.transaction() as session:
             session.add_all(rows.values())
     return len(changed)

@@ -5,8 +5,6 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from grape_app.datasets.arranging import UNNAMED, task_name
 from grape_app.datasets.catalogue import layout_of
 from grape_app.datasets.episodes import get_clip
@@ -30,6 +28,8 @@ class Needs:
     """Empty for any one, and None for all that there are."""
     side: int | None = None
     proprio: int | None = None
+    feels: bool = False
+    """Whether it may read proprioception at all."""
     upside_down: bool = False
     """Whether it turns images itself, as those for LIBERO do."""
 
@@ -39,8 +39,8 @@ class Needs:
         if large := large_manifest(blobs, policy.files):
             return cls(spec, large.behaviour.cameras, upside_down=large.behaviour.convention == "libero")
         if (manifest := json.loads(blobs.get(policy.files[MANIFEST])))["kind"] == "builtin":
-            return cls(spec, (manifest["camera"],), manifest["image_size"], proprio=4)
-        return cls(spec)
+            return cls(spec, (manifest["camera"],), manifest["image_size"], proprio=4, feels=True)
+        return cls(spec, feels=True)
 
 
 def _action_fault(dataset: DatasetRow, spec: ActionSpec | None) -> str | None:
@@ -106,9 +106,13 @@ class Match:
 
     def lack(self, row: RecordingRow) -> str | None:
         """What keeps an episode from being trained on."""
-        for what, selectors in (("actions", self.layout.action), ("proprioception", self.layout.proprio)):
+        needed = {"actions": self.layout.action, "proprioception": self.layout.proprio * self.needs.feels}
+        for what, selectors in needed.items():
             if layouts.width(selectors, row.columns) != layouts.width(selectors, self.dataset.columns):
                 return f"no {what}"
+            for column, part in (layouts.parse(each, row.columns) for each in selectors):
+                if set(row.gaps.get(column, ())) & set(range(row.columns[column])[part]):
+                    return f"NaN in the {what}"
         if missing := [camera for camera in self.cameras.values() if camera not in row.clips]:
             return f"no {missing[0]}"
         return "no instruction" if task_name(row.instruction) == UNNAMED else None
@@ -128,15 +132,7 @@ class Match:
             return clips
         return {n: Clip.of_pictures((f[::-1, ::-1] for f in c.frames()), row.file) for n, c in clips.items()}
 
-    def checked(self, row: RecordingRow, recorded: Trajectory) -> Trajectory:
-        """Columns that were chosen after the import haven't been looked at yet."""
-        if lack := self.lack(row):
-            raise GrapeError(f"Episode {row.episode} has {lack}, so the policy can't say how likely it is.")
-        proprio = recorded.proprio if self.needs.proprio else ()
-        if not (np.isfinite(recorded.actions).all() and np.isfinite(proprio).all()):
-            raise GrapeError(f"{row.file}: episode {row.episode} has NaN in its actions or proprioception.")
-        return recorded
-
     def with_frames(self, row: RecordingRow, recorded: Trajectory) -> Trajectory:
-        recorded = self.checked(row, recorded)
+        if lack := self.lack(row):
+            raise GrapeError(f"{row.file}: episode {row.episode} has {lack}, so the policy can't read it.")
         return replace(recorded, frames={name: clip.array() for name, clip in self.clips(row).items()})

@@ -62,7 +62,7 @@ def _compared(match: Match, group: Sequence[RecordingRow]) -> offline.Compared:
 def _clipped(policy: Tokenizing, match: Match, rows: Sequence[RecordingRow]) -> float:
     clipped = 0
     for row in rows:
-        actions = match.checked(row, _recorded(match, row)).actions
+        actions = _recorded(match, row).actions
         clipped += int(policy.tokenize(chunked(actions, policy.action_spec.chunk)[0])[1][:, 0].any(-1).sum())
     return clipped / sum(row.steps for row in rows)
 
@@ -86,7 +86,7 @@ def imitate(store: Store, recipe: DatasetRecipe, progress: Progress) -> Json:
         policy, reference = (offline.tokenizing(get_policy(store.blobs, parent.files)) for _ in range(2))
     else:
         assert pupil and match.layout.action_spec
-        actions = np.concatenate([match.checked(row, _recorded(match, row)).actions for row in shown])
+        actions = np.concatenate([_recorded(match, row).actions for row in shown])
         example = Observations.of(_read(match, shown[0]))
         policy = new = pupil.policy(match.layout.action_spec, dataset.name, actions, example)
         reference = VlaPolicy(new.manifest)

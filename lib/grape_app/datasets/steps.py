@@ -160,7 +160,8 @@ def _gate(context: Context, step: Step) -> Done:
     if measured["pairs"]:
         low, high = measured["interval"]["low"], measured["interval"]["high"]
         verdict = "better" if low > 0.5 else "worse" if high < 0.5 else verdict
-        reason = f"it moved towards the chosen episode in {measured['accuracy']:.0%} of held-out pairs"
+        reason = f"its held-out preference accuracy is {measured['accuracy']:.0%}"
+        reason += f", which {measured['groups']} groups can't tell from chance" * (verdict == "inconclusive")
     result = {"promoted": verdict != "worse", "verdict": verdict, "reason": reason, "held_out": measured}
     return Done(result, _mark(context, candidate, measured), candidate if result["promoted"] else None)
 

@@ -41,6 +41,7 @@ def upgrade() -> None:
         *(sa.Column(name, sa.Integer(), nullable=False) for name in ("episode", "steps")),
         *(sa.Column(name, _JSON, nullable=False) for name in ("columns", "clips", "recorded", "labels")),
         *(sa.Column(name, sa.Boolean()) for name in ("chosen", "success")),
+        sa.Column("gaps", _JSON, nullable=False),
         sa.Column("seen", _JSON),
         sa.Column("instruction", sa.String()),
         sa.PrimaryKeyConstraint("dataset_id", "episode", name="pk_recordings"),
