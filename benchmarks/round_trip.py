@@ -14,7 +14,8 @@ from alignment import GRAPE, SCRATCH, Json, change, table
 
 FOLDER = SCRATCH / "round-trip"
 POSES = ("gripper", "object", "goal", "obstacle", "distractor")
-CELLS = [("tpo", 0), ("tpo", 1), ("tpo", 2), ("tpo, outcomes only", 0), ("tpo, RLDS pairs", 0), ("sft", 0)]
+CELLS = [("tpo", starts, seed) for starts in (24, 48) for seed in (0, 1, 2)]
+CELLS += [(cell, 48, 0) for cell in ("tpo, outcomes only", "sft")]
 
 
 def grape(home: Path, *arguments: object) -> Json:
@@ -22,29 +23,26 @@ def grape(home: Path, *arguments: object) -> Json:
     return dict(json.loads(subprocess.check_output(command)))
 
 
-def exported(seed: int, form: str) -> Path:
-    home, folder = FOLDER / f"rollouts-{seed}", FOLDER / f"{form}-{seed}"
-    if not (report := home.with_suffix(".json")).exists():
-        report.write_text(
-            json.dumps(grape(home, "align", "--iterations", 1, "--episodes", 4, "--seed", seed))
-        )
+def exported(starts: int, seed: int) -> Path:
+    home, folder = FOLDER / f"rollouts-{starts}-{seed}", FOLDER / f"lerobot-{starts}-{seed}"
     if not folder.exists():
-        grape(home, "export", json.loads(report.read_text())["run"], folder, "--format", form)
+        # Only the run's attempts are wanted, so the rest of it is cut short.
+        (config := home.with_suffix(".yaml")).write_text("{gate: {starts: 1}, training: {max_batches: 1}}")
+        options = ("--iterations", 1, "--groups", starts, "--episodes", 4, "--seed", seed, "--config", config)
+        grape(home, "export", grape(home, "align", *options)["run"], folder, "--format", "lerobot")
     return folder
 
 
-def measure(cell: str, seed: int, evaluation_seed: int) -> Json:
-    home = FOLDER / f"{cell.replace(', ', '-').replace(' ', '-')}-{seed}-{evaluation_seed}"
+def measure(cell: str, starts: int, seed: int, evaluation_seed: int) -> Json:
+    home = FOLDER / f"{cell.replace(', ', '-').replace(' ', '-')}-{starts}-{seed}-{evaluation_seed}"
     if not (result := home.with_suffix(".json")).exists():
         shutil.rmtree(home, ignore_errors=True)
-        dataset = grape(home, "import", exported(seed, "rlds" if "RLDS" in cell else "lerobot"))["dataset"]
+        dataset = grape(home, "import", exported(starts, seed))["dataset"]
         if "outcomes only" in cell:
             grape(home, "datasets", "set", dataset, *(f"--keypoint={name}=" for name in POSES))
         trained = grape(home, "sft" if cell == "sft" else "align", "--dataset", dataset, "--seed", seed)
-        tested = grape(
-            home, "eval", "--policy", trained["policy"], "--against", "base", "--seed", evaluation_seed
-        )
-        result.write_text(json.dumps(tested | {"held_out": trained["held_out"]}))
+        options = ("--policy", trained["policy"], "--against", "base", "--seed", evaluation_seed)
+        result.write_text(json.dumps(grape(home, "eval", *options) | {"held_out": trained["held_out"]}))
     return dict(json.loads(result.read_text()))
 
 
@@ -54,14 +52,14 @@ def main() -> None:
     evaluation_seed = parser.parse_args().evaluation_seed
     FOLDER.mkdir(parents=True, exist_ok=True)
     rows = []
-    for cell, seed in CELLS:
-        result = measure(cell, seed, evaluation_seed)
+    for cell, starts, seed in CELLS:
+        result = measure(cell, starts, seed, evaluation_seed)
         success, held = (
             change(result["against"], result, result["difference"], "success_rate"),
             result["held_out"],
         )
-        rows.append([f"{cell}, seed {seed}", success, f"{held['kl']:.2f}", f"{held['accuracy']:.0%}"])
-    table(["Training", "Success", "Held-out KL", "Held-out accuracy"], rows)
+        rows.append([cell, str(starts), str(seed), success, f"{held['kl']:.2f}", f"{held['accuracy']:.0%}"])
+    table(["Training", "Starts a task", "Seed", "Success", "Held-out KL", "Held-out accuracy"], rows)
 
 
 if __name__ == "__main__":

@@ -42,10 +42,10 @@ def remote(context: typer.Context) -> "Remote | None":
 
 def only_here(context: typer.Context) -> None:
     """Otherwise it would work on this machine's store, and seem to have worked on the platform's."""
-    if context.find_root().params["url"]:
+    if (root := context.find_root()).params["url"]:
+        command = context.command_path.removeprefix(root.command_path).strip()
         raise GrapeError(
-            f"`grape {context.info_name}` works on a store directly. "
-            "Run it beside the services, without GRAPE_URL."
+            f"`grape {command}` works on a store directly. Run it beside the services, without GRAPE_URL."
         )
 
 

@@ -26,7 +26,7 @@ def _episodes(episodes: list[Json]) -> None:
 
 def _counts(dataset: Json) -> str:
     return (
-        f"{dataset['total_episodes']:,} in {dataset['groups']:,} groups of {dataset['tasks']:,} tasks. "
+        f"{dataset['total_episodes']:,}. Tasks: {dataset['tasks']:,}; groups: {dataset['groups']:,}. "
         f"Successes: {dataset['successes']:,}; failures: {dataset['failures']:,}; "
         f"unknown: {dataset['unknown']:,}"
     )
@@ -58,7 +58,7 @@ def imported(dataset: Json) -> None:
         say(f"See them all with: grape datasets show {dataset['name']}")
     say("")
     summary(dataset)
-    say(f"Added {dataset['added']:,} episodes." if dataset["added"] else "It was all imported already.")
+    say(f"New episodes: {dataset['added']:,}")
 
 
 def whole(dataset: Json) -> None:
@@ -70,7 +70,7 @@ def whole(dataset: Json) -> None:
 
 
 def labelled(dataset: Json) -> None:
-    say(f"Changed {dataset['changed']:,} episodes of {_counts(dataset)}.")
+    say(f"Changed: {dataset['changed']:,}. Episodes: {_counts(dataset)}")
 
 
 def listing(datasets: list[Json]) -> None:

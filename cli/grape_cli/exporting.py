@@ -76,6 +76,8 @@ def export(
     from grape_app.settings import open_store
     from grape_cli.bars import Bars
 
+    if path.suffix.lower() in (".xlsx", ".xls", ".ods", ".tsv"):
+        raise GrapeError(f"Scores are written as .csv or .parquet, and not as {path.suffix}.")
     served, form = remote(context), form or _BY_SUFFIX.get(path.suffix.lower())
     if not form and (served.datasets.has(source) if served else named(open_store(), source)):
         form = "lerobot"

@@ -13,6 +13,7 @@ from grape_store.store import Store, ensure
 from grape_store.tables import Json, ObjectiveRow, now
 from grape_vla.errors import Conflict, GrapeError, NotFound, unknown
 from grape_vla.objectives import Objective, load_objective, make_plans, objective_files
+from grape_vla.objectives.recorded import STAND_INS
 from grape_vla.suites.suite import Suite
 from grape_vla.writing.accounts import Account
 
@@ -101,6 +102,8 @@ def find_objective(store: Store, reference: str) -> Objective:
         row = saved.get(reference) or session.get(ObjectiveRow, reference)
     if row:
         return Objective.model_validate(row.content)
+    if reference in STAND_INS:
+        return STAND_INS[reference]
     for entry in list_objectives(store):  # A file's version has no row until a run uses it.
         if entry["version"] == reference:
             return find_objective(store, entry["name"])

@@ -370,7 +370,7 @@ class RecordingRow(Row):
     """What was found in its video: `stages`, and the `keypoints` whose tracks are in the blob `key`."""
     recorded: Mapped[Json]
     labels: Mapped[Json]
-    """Its `instruction`, `success`, `task` and `group`, as the files have them and as a user says."""
+    """Its `instruction`, `success`, `task` and `group`, in the files (with its `rate`) and as a user says."""
     alike: Mapped[str]
     """Its group by likeness."""
     instruction: Mapped[str | None]

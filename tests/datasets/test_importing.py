@@ -141,7 +141,7 @@ def test_what_is_no_dataset_is_said_to_be_none(grape, tmp_path):
     (tmp_path / "empty").mkdir()
     assert "no dataset here" in grape("import", tmp_path / "empty", fails=True)
     write(tmp_path / "two/a", [episode(0)]), write(tmp_path / "two/b", [episode(1)])
-    assert "2 datasets here" in grape("import", tmp_path / "two", fails=True)
+    assert "2 LeRobot datasets here" in grape("import", tmp_path / "two", fails=True)
 
 
 def test_ambiguous_action_columns_are_named_and_can_be_chosen(grape, tmp_path):
@@ -184,3 +184,39 @@ def test_a_datasets_blobs_are_kept_until_the_last_dataset_that_has_them_goes(gra
     monkeypatch.setattr("grape_app.deletion._SETTLED", -1)
     assert collect_garbage(open_store())["blobs"] == 0
     assert [grape("datasets", "delete", name, "--json")["blobs"] for name in ("arm", "again")] == [0, 2]
+
+
+def test_a_file_that_was_repaired_replaces_its_episode(grape, tmp_path):
+    damaged = episode(1)
+    damaged.columns["observation.state"][2] = np.nan
+    result = grape("import", folder := write(tmp_path / "arm", [episode(0), damaged, episode(2)]), "--json")
+    assert "wild values in episode 1 (data/chunk-000/file-000.parquet)" in result["warnings"][0]
+    shutil.rmtree(folder)
+    result = grape("import", write(folder, [episode(0), episode(1)]), "--json")
+    changed, gone = result["warnings"]
+    assert (result["added"], column(result, "episode_index")) == (0, [0, 1, 2])
+    assert "episode 1 " in changed and "no longer have episode 2 " in gone
+
+
+def test_videos_have_their_rate_and_a_copy_counts_once(grape, tmp_path):
+    (
+        film(tmp_path / "clips/a.mp4", 1),
+        film(tmp_path / "clips/b.mp4", 1),
+        film(tmp_path / "clips/day/a.mp4", 90),
+    )
+    result = grape("import", tmp_path / "clips", "--json")
+    assert (result["layout"]["fps"], result["warnings"][0]) == (
+        10,
+        "b.mp4 is a copy of a.mp4, and is left out.",
+    )
+    (sheet := tmp_path / "labels.csv").write_text("file,sucess,group\na.mp4,yes,\n")
+    assert "meant to be 'success'" in grape("datasets", "label", "clips", sheet, fails=True)
+    sheet.write_text("file,success\na.mp4,yes\n")
+    assert column(grape("datasets", "label", "clips", sheet, "--json"), "success") == [True, None]
+
+
+def test_an_export_has_the_episodes_that_its_objective_isnt_for(grape, tmp_path):
+    grape("import", write(tmp_path / "arm", [episode(0), episode(1, instruction="wave")]))
+    (wave := tmp_path / "wave.yaml").write_text("prompt: Wave.\nstages: [{name: all, tasks: [wave]}]")
+    for name, objective in (("some.csv", wave), ("all", "completion-by-outcome"), ("some", wave)):
+        assert grape("export", "arm", tmp_path / name, "--objective", objective, "--json")["episodes"] == 2

@@ -34,6 +34,18 @@ def _text(text: str | None) -> str | None:
     return text and text.replace("\0", "").encode(errors="replace").decode()
 
 
+def is_sane(values: NDArray[Any]) -> NDArray[np.bool_]:
+    """Training is in float32, where what a damaged float64 holds is as good as infinite."""
+    return np.asarray(np.abs(values.astype(float)) < np.finfo(np.float32).max)
+
+
+def _rate(times: Floats | None) -> float | None:
+    """Timestamps that stall or go back aren't believed."""
+    if times is None or len(times) < 2 or not (np.isfinite(times).all() and (np.diff(times) > 0).all()):
+        return None
+    return round(float((len(times) - 1) / (times[-1] - times[0])), 3)
+
+
 def put_recording(blobs: Blobs, recording: Recording) -> RecordingRow:
     """Its row is still to be given a dataset, and to be arranged."""
     columns = {name: rows for name, rows in recording.columns.items() if not np.isnan(rows).all()}
@@ -44,7 +56,7 @@ def put_recording(blobs: Blobs, recording: Recording) -> RecordingRow:
     content = hashlib.sha256(pack(columns) if columns else repr(clips).encode())
     content.update(repr(recording.chosen is not None and (recording.group, recording.chosen)).encode())
     said = {name: _text(getattr(recording, name)) for name in ("instruction", "task", "group")}
-    finite = {name: np.isfinite(rows).all(0) for name, rows in columns.items()}
+    finite = {name: is_sane(rows).all(0) for name, rows in columns.items()}
     return RecordingRow(
         episode=recording.index,
         file=_text(recording.file),
@@ -55,7 +67,7 @@ def put_recording(blobs: Blobs, recording: Recording) -> RecordingRow:
         arrays_key=blobs.put(pack({**columns, _TIMES: recording.times, _THUMBNAIL: first})),
         clips=clips,
         chosen=recording.chosen,
-        recorded=said | {"success": recording.success},
+        recorded=said | {"success": recording.success, "rate": _rate(recording.times)},
         labels={},
     )
 
@@ -79,8 +91,8 @@ def keypoints_of(layout: Layout, row: RecordingRow) -> list[str]:
 
 
 def _times(recorded: Floats | None, steps: int, layout: Layout) -> Floats:
-    """One for each step, and one for after the last. Timestamps that stall or go back aren't believed."""
-    if recorded is None or steps < 2 or not (np.isfinite(recorded).all() and (np.diff(recorded) > 0).all()):
+    """One for each step, and one for after the last."""
+    if recorded is None or not _rate(recorded):
         return np.arange(steps + 1) / (layout.fps or VIEWING_RATE)
     times = recorded.astype(float) - float(recorded[0])
     return np.append(times, times[-1] + np.median(np.diff(times)))

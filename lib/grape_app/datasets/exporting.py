@@ -25,15 +25,19 @@ _SMALL = 256  # Pixels. Video that is larger, and lossy already, would grow many
 
 
 def _facts(item: Item) -> Json:
-    return {"reward": item.reward, "r_ext": item.score.r_ext, "r_self": item.r_self}
+    return {"reward": item.reward, "r_ext": item.score and item.score.r_ext, "r_self": item.r_self}
 
 
 def score_rows(leaving: Leaving) -> list[Json]:
     """A column for each stage's end and cost, and for each value measured in it."""
     rows = []
     for item in leaving.items:
-        row = item.known_as | {"steps": item.score.steps, **_facts(item), "breach": item.score.breach}
-        for stage in item.score.stages:
+        row = item.known_as | {
+            "steps": item.steps,
+            **_facts(item),
+            "breach": item.score and item.score.breach,
+        }
+        for stage in item.stages:
             own = {"end": stage.end if stage.finished else None, "cost": stage.cost}
             own |= {f"{name} (value)": value for name, value in stage.values.items()}
             row |= {f"{stage.name}: {name}": value for name, value in own.items()}
@@ -44,9 +48,9 @@ def score_rows(leaving: Leaving) -> list[Json]:
 def _columns(item: Item) -> dict[str, NDArray[Any]]:
     read = item.read()
     stages, rewards = np.zeros((read.steps, 1), np.int64), np.zeros((read.steps, 1), np.float32)
-    for number, stage in enumerate(item.score.stages):
+    for number, stage in enumerate(item.stages):
         stages[stage.start : stage.end] = number
-    rewards[-1] = item.reward
+    rewards[-1] = np.nan if item.reward is None else item.reward
     own = {"action": read.actions, "observation.state": read.proprio}
     own = {name: rows.astype(np.float32) for name, rows in own.items() if rows.shape[1]}
     return own | columns_of(read.tracks) | {"stage_index": stages, "next.reward": rewards}
@@ -69,11 +73,11 @@ def _dataset(
 ) -> Dataset:
     def episodes() -> Iterator[Recording]:
         for index, item in enumerate(items):
-            stages = json.dumps([asdict(stage) for stage in item.score.stages])
+            stages = json.dumps([asdict(stage) for stage in item.stages])
             yield Recording(
                 index,
                 str(item.known_as.get("file", index)),
-                item.score.steps,
+                item.steps,
                 _padded(_columns(item), widths),
                 {camera + name: clip for name, clip in item.clips().items()},
                 item.known_as["instruction"],

@@ -1,18 +1,16 @@
 """Streams a dataset's episodes into blobs, and then records them all in one transaction."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from grape_app.datasets import merging
 from grape_app.datasets.arranging import UNNAMED, arrange, task_name
 from grape_app.datasets.catalogue import changing
-from grape_app.datasets.episodes import put_recording
+from grape_app.datasets.episodes import is_sane, put_recording
 from grape_app.datasets.scratch import scratch
 from grape_app.datasets.settling import changed_layout
 from grape_app.progress import Progress
@@ -61,7 +59,7 @@ def _fault(recording: Recording, chosen: Sequence[str]) -> str | None:
         return "has neither numbers nor pictures"
     widths = {name: rows.shape[1] for name, rows in recording.columns.items()}
     if layouts.width(action := chosen or layouts.guess(widths).action, widths):
-        finite = np.isfinite(layouts.select(action, recording.columns)).all(1)
+        finite = is_sane(layouts.select(action, recording.columns)).all(1)
         if not finite.all():
             return f"has NaN or infinite actions, first at step {finite.argmin()}"
     return None
@@ -72,6 +70,7 @@ def _stored(
 ) -> tuple[list[RecordingRow], dict[str, list[int]]]:
     """The rows, and the size of each camera."""
     rows, cameras, broken = list[RecordingRow](), dict[str, list[int]](), set[str | None]()
+    films: dict[str, str] = {}
     with progress.bar("Importing", source.count) as advance:
         for recording in source.episodes:
             if len(rows) == MAX_EPISODES:
@@ -81,14 +80,20 @@ def _stored(
                 warnings.append(f"{recording.file}: episode {recording.index} {fault}. {what} left out.")
                 broken.add(recording.group)
             else:
-                rows.append(put_recording(store.blobs, recording))
+                row = put_recording(store.blobs, recording)
+                if row.columns or (first := films.setdefault(row.fingerprint, row.file)) == row.file:
+                    rows.append(row)
+                else:
+                    warnings.append(f"{row.file} is a copy of {first}, and is left out.")
                 cameras |= {name: [clip.height, clip.width] for name, clip in recording.cameras.items()}
             advance()
     return [row for row in rows if row.chosen is None or row.recorded["group"] not in broken], cameras
 
 
-def _first_layout(dataset: DatasetRow, source: Dataset) -> Layout:
-    fps = source.fps if source.fps and 0 < source.fps <= 10_000 else None
+def _first_layout(dataset: DatasetRow, source: Dataset, rows: Sequence[RecordingRow]) -> Layout:
+    rates = [row.recorded["rate"] or 0 for row in rows]
+    fps = source.fps or (rates[0] if max(rates) < 1.01 * min(rates) else None)
+    fps = fps if fps and 0 < fps <= 10_000 else None
     layout = layouts.guess(dataset.columns).model_copy(update={"fps": fps})
     if (spec := source.action_spec) and len(spec.names) == layouts.width(layout.action, dataset.columns):
         # Another tool may have changed the dataset since GRAPE wrote it, and left our note as it was.
@@ -97,6 +102,12 @@ def _first_layout(dataset: DatasetRow, source: Dataset) -> Layout:
         spec = replace(spec, names=tuple(names), rate=rate)
         layout = layout.model_copy(update={"action_spec": spec})
     return layout.model_copy(update={"upright": False}) if source.format == "libero" else layout
+
+
+def _some(rows: Iterable[RecordingRow]) -> str:
+    first, *rest = sorted(rows, key=lambda row: row.episode)
+    more = "".join(f", {row.episode}" for row in rest[:9]) + f" and {len(rest) - 9:,} more" * (len(rest) > 9)
+    return f"episode{'s' * bool(rest)} {first.episode} ({first.file}){more}"
 
 
 def _doubts(dataset: DatasetRow, layout: Layout, rows: Sequence[RecordingRow], chosen: bool) -> Iterator[str]:
@@ -110,6 +121,9 @@ def _doubts(dataset: DatasetRow, layout: Layout, rows: Sequence[RecordingRow], c
     if not layout.action:
         others = f" Choose with --action, from: {', '.join(dataset.columns)}." * bool(dataset.columns)
         yield f"There are no actions, so it can be scored but not trained on.{others}"
+    felt = {layouts.parse(each, dataset.columns)[0] for each in layout.proprio}
+    if holed := [row for row in rows if felt & row.gaps.keys()]:
+        yield f"The proprioception has NaN or wild values in {_some(holed)}. Is the file damaged?"
     if mute := sum(task_name(row.instruction) == UNNAMED for row in rows):
         yield f"{mute} of {len(rows)} episodes have no instruction. Give one with `grape datasets label`."
     if len(rows) > 1 and all(row.success is False for row in rows):
@@ -138,14 +152,18 @@ def _import(
             columns={},
             cameras={},
         )
-        rows, changed, added = merging.merged(dataset.id, old, new, matches)
-        if gone := len(rows) - len(new):
+        outdated = merging.replaced(old, new, matches)
+        rows, changed, added = merging.merged(dataset.id, old, new, matches, outdated)
+        if outdated:
+            which = _some(outdated.values())
             warnings.append(
-                f"{gone} episodes that were imported earlier aren't in the files now. They are kept."
+                f"The files of {which} have changed. They were read again, and outcome labels dropped."
             )
+        if gone := set(old) - {*matches.values(), *outdated.values()}:
+            warnings.append(f"The files no longer have {_some(gone)}. What was imported earlier is kept.")
         dataset.columns = dataset.columns | {k: v for row in new for k, v in row.columns.items()}
         dataset.cameras, dataset.names = dataset.cameras | cameras, dict(source.names)
-        guessed = _first_layout(dataset, source).model_dump(mode="json")
+        guessed = _first_layout(dataset, source, new).model_dump(mode="json")
         dataset.layout = dataset.layout or guessed
         layout = changed_layout(dataset, changes)
         arrange(store.blobs, rows, changed)

@@ -1,5 +1,6 @@
 """A user's outcomes, groups, tasks and instructions for a dataset's episodes."""
 
+import unicodedata
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 from typing import Annotated, Literal
@@ -71,19 +72,25 @@ def label(store: Store, reference: str, labels: Sequence[EpisodeLabel]) -> int:
     return len(changed)
 
 
+def _folded(name: str) -> str:
+    """macOS stores accents apart from their letters, and spreadsheets don't."""
+    return unicodedata.normalize("NFC", name).casefold()
+
+
 def label_from_sheet(store: Store, reference: str, data: bytes, name: str) -> int:
     dataset = find_dataset(store, reference)
-    by_file: dict[str, set[int]] = {}
+    by_path, by_file = dict[str, set[int]](), dict[str, set[int]]()
     rows = store.all(episodes_query(dataset.id))
     for row in rows:
-        path = PurePosixPath(row.file.casefold())
-        for spelling in (str(path), path.name, path.stem):
+        by_path.setdefault(str(path := PurePosixPath(_folded(row.file))), set()).add(row.episode)
+        for spelling in (path.name, path.stem):
             by_file.setdefault(spelling, set()).add(row.episode)
     numbers, labels = {row.episode for row in rows}, dict[int, dict[str, object]]()
     for line in sheets.read_labels(data, name):
         where, meant = f"{name}, line {line.line}", {line.episode} & numbers
         if line.episode is None:
-            meant = set(by_file.get((line.file or "").casefold().replace("\\", "/"), ()))
+            spelt = _folded(line.file or "")
+            meant = set(by_path.get(spelt) or by_file.get(spelt) or ())
         if len(meant) != 1:
             which = f"episode {line.episode}" if line.episode is not None else f"file {line.file!r}"
             fault = f"{len(meant)} episodes in the {which}. Number them" if meant else f"no {which}"

@@ -14,15 +14,16 @@ from grape_app.datasets.catalogue import episodes_query, layout_of
 from grape_app.datasets.episodes import get_clip, get_recorded
 from grape_app.scoring import LocalScorer
 from grape_store.store import Store
-from grape_store.tables import DatasetRow, Json, LabelRow, PolicyRow, RunRow
+from grape_store.tables import DatasetRow, Json, LabelRow, PolicyRow, RecordingRow, RunRow
 from grape_store.trajectories import get_clips, get_trajectory
 from grape_vla.datasets import layout as layouts
 from grape_vla.datasets.clips import Clip
+from grape_vla.datasets.layout import Layout
 from grape_vla.errors import GrapeError
 from grape_vla.objectives import Objective
 from grape_vla.pairs import pairs
-from grape_vla.score import Score
-from grape_vla.trajectory import ActionSpec, Trajectory
+from grape_vla.score import Score, StageScore
+from grape_vla.trajectory import ActionSpec, Start, Trajectory
 
 Format = Literal["lerobot", "rlds", "csv", "parquet"]
 
@@ -33,12 +34,18 @@ class Item:
     """What tells it from the others in a table. It holds no seed."""
     read: Callable[[], Trajectory]
     clips: Callable[[], dict[str, Clip]]
-    score: Score
-    reward: float
-    r_self: float | None
+    steps: int
+    score: Score | None = None
+    """None where the objective isn't for it."""
+    reward: float | None = None
+    r_self: float | None = None
     group: str | None = None
     """Only where likeness wouldn't find it again."""
     chosen: bool | None = None
+
+    @property
+    def stages(self) -> tuple[StageScore, ...]:
+        return self.score.stages if self.score else ()
 
 
 @dataclass(frozen=True)
@@ -72,45 +79,46 @@ def of_run(store: Store, run: RunRow, objective: Objective, iteration: int | Non
             known |= {"instruction": row.instruction, "success": score.success, "collided": row.collided}
             read = partial(get_trajectory, store.blobs, row.stored)
             clips = partial(get_clips, store.blobs, row.frames_key or "")
-            items.append(Item(known, read, clips, score, reward, score.r_self))
+            items.append(Item(known, read, clips, row.steps, score, reward, score.r_self))
     stated = store.get(PolicyRow, run.base_id).action_spec
     spec = replace(ActionSpec(**stated), chunk=1) if stated else None
     rate = spec.rate if spec else round(1 / float(items[0].read().tracks.times[1]), 3)
     return Leaving(items, paired, rate, spec, spec.names if spec else None)
 
 
+def _unscored(store: Store, layout: Layout, row: RecordingRow) -> Item:
+    return Item(
+        {name: getattr(row, name) for name in ("episode", "file", "task", "group", "instruction", "success")},
+        partial(get_recorded, store.blobs, layout, row, Start(row.task, 0), 0),
+        lambda: {layouts.short(camera): get_clip(store.blobs, row, camera) for camera in row.clips},
+        row.steps,
+        group=row.labels.get("group") or row.recorded["group"],
+        chosen=row.chosen,
+    )
+
+
 def of_dataset(
     store: Store, dataset: DatasetRow, objective: Objective, likelihood: scoring.Likelihood | None
 ) -> Leaving:
     layout, rows = layout_of(dataset), store.all(episodes_query(dataset.id))
-    planned, items, paired = scoring.plan(dataset, rows, objective), dict[int, Item](), []
+    planned, paired = scoring.plan(dataset, rows, objective), []
+    items = {row.episode: _unscored(store, layout, row) for row in rows}
     for group in scoring.scored_groups(store, dataset, groups_of(rows), planned, likelihood):
         sides = {each.row.chosen: at for at, each in enumerate(group)}
         computed = pairs([each.reward for each in group], [each.row.success for each in group])
         made = [(sides[True], sides[False])] if {True, False} <= sides.keys() else computed
         paired += [(group[a].row.episode, group[b].row.episode) for a, b in made]
         for each in group:
-            row, start = each.row, each.trajectory.start
-            known = {
-                n: getattr(row, n) for n in ("episode", "file", "task", "group", "instruction", "success")
-            }
-            items[row.episode] = Item(
-                known | {"collided": each.trajectory.collided},
-                partial(get_recorded, store.blobs, layout, row, start, 0),
-                partial(
-                    lambda row: {layouts.short(c): get_clip(store.blobs, row, c) for c in row.clips}, row
-                ),
-                each.score,
-                each.reward,
-                each.score.r_self if likelihood else None,
-                row.labels.get("group") or row.recorded["group"],
-                row.chosen,
+            item, r_self = items[each.row.episode], each.score.r_self if likelihood else None
+            known = item.known_as | {"collided": each.trajectory.collided}
+            items[each.row.episode] = replace(
+                item, known_as=known, score=each.score, reward=each.reward, r_self=r_self
             )
     places = {episode: place for place, episode in enumerate(sorted(items))}
     names = layouts.declared_names(layout, dataset.names, dataset.columns)
-    notes = [f"Scored by {planned.objective.name}."] * (planned.objective != objective)
-    if unscored := len(rows) - len(items):
-        notes.append(f"{unscored} episodes are left out, since {planned.objective.name} can't score them.")
+    notes = [f"Scored by {planned.objective.name}."] * (planned.objective.name != objective.name)
+    if unscored := sum(item.score is None for item in items.values()):
+        notes.append(f"{unscored} episodes have no scores, since {planned.objective.name} can't score them.")
     return Leaving(
         [items[episode] for episode in places],
         [(places[a], places[b]) for a, b in paired],

@@ -58,8 +58,24 @@ def free_name(store: Store, name: str, named: bool) -> str:
     return next(each for each in (name if n == 1 else f"{name}-{n}" for n in count(1)) if each not in taken)
 
 
+def replaced(old: Sequence[RecordingRow], new: Sequence[RecordingRow], matches: Matches) -> Matches:
+    """The stored episode whose place each new one has, as when a damaged file was fetched again."""
+
+    def place(row: RecordingRow) -> tuple[str, int | None]:
+        return row.file, row.episode if row.columns else None  # A video is the only episode in its file.
+
+    found = set(matches.values())
+    left = {place(row): row for row in old if row not in found and row.chosen is None}
+    outdated = {row: left.pop(place(row)) for row in new if row not in matches and place(row) in left}
+    return outdated if len(outdated) <= len(matches) else {}  # Or it is no repair, but other recordings.
+
+
 def merged(
-    dataset_id: str, old: Sequence[RecordingRow], new: Sequence[RecordingRow], matches: Matches
+    dataset_id: str,
+    old: Sequence[RecordingRow],
+    new: Sequence[RecordingRow],
+    matches: Matches,
+    outdated: Matches,
 ) -> tuple[list[RecordingRow], list[RecordingRow], int]:
     """All the rows, those whose first frame is new, and how many were added. Labels stay."""
     rows, changed = {row.episode: row for row in old}, []
@@ -70,6 +86,21 @@ def merged(
             if row.clips.keys() - known.clips.keys():
                 known.clips, known.arrays_key = known.clips | row.clips, row.arrays_key
                 changed.append(known)
+        elif known := outdated.get(row):
+            for name in (
+                "fingerprint",
+                "steps",
+                "columns",
+                "gaps",
+                "arrays_key",
+                "clips",
+                "recorded",
+                "seen",
+            ):
+                setattr(known, name, getattr(row, name))
+            # It may be another take, which ended otherwise.
+            known.labels = {name: value for name, value in known.labels.items() if name != "success"}
+            changed.append(known)
         else:
             row.dataset_id, row.episode = dataset_id, next(spare) if row.episode in rows else row.episode
             rows[row.episode] = row

@@ -14,7 +14,7 @@ from grape_store.tables import DatasetRow, Json, RecordingRow
 from grape_vla.datasets.layout import Layout, plain
 from grape_vla.errors import GrapeError
 from grape_vla.objectives import DEFAULT, Objective, Plan, load_objective, make_plans
-from grape_vla.objectives.objective import Stage
+from grape_vla.objectives.recorded import BY_OUTCOME, BY_VIDEO, by_video
 from grape_vla.reward import rewards
 from grape_vla.score import Score, score
 from grape_vla.trajectory import RECORDED, Start, Trajectory
@@ -58,7 +58,7 @@ def _check_recorded(layout: Layout, rows: Sequence[RecordingRow], plans: dict[st
         if "opening" in uses and not layout.opening:
             raise GrapeError("The objective uses opening(). Say which column that is, with --opening.")
         timed = uses & {"speed", "image_speed", "acceleration", "time", "duration", "integral"}
-        if timed and not layout.fps:
+        if timed and not (layout.fps or row.recorded["rate"]):
             raise GrapeError(
                 f"The objective uses {min(timed)}(), and the rate is unknown. Give it with --fps."
             )
@@ -79,12 +79,9 @@ def _planned(
     return Planned(objective, keypoints, plans, watched)
 
 
-def _plain_completion(rows: Sequence[RecordingRow]) -> Objective:
-    seen = {tuple(row.seen["stages"]) for row in rows if row.seen}
-    if len(seen) == 1 and (names := seen.pop()):
-        stages = tuple(Stage(name=name, until="seen()") for name in names)
-        return Objective(name="completion-by-video", prompt="Get as far as you can.", stages=stages)
-    return Objective(name="completion-by-outcome", prompt="Finish the task.", stages=(Stage(name="task"),))
+def _by_video(rows: Sequence[RecordingRow]) -> Objective:
+    """With the stages that were looked for."""
+    return next((by_video(row.seen["stages"]) for row in rows if row.seen), BY_VIDEO)
 
 
 def plan(
@@ -94,13 +91,15 @@ def plan(
     tasks: Sequence[str] | None = None,
 ) -> Planned:
     """Where `completion` can't be measured, it goes by outcomes and any stages seen, under another name."""
+    objective = _by_video(rows) if objective == BY_VIDEO else objective
     try:
         return _planned(layout_of(dataset), rows, objective, tasks)
     except GrapeError as error:
         if objective != load_objective(DEFAULT):
             hint = f"\n{_HINT}" * ("keypoint" in str(error))
             raise GrapeError(f"{dataset.name} can't be scored so. {error}{hint}") from None
-        return _planned(layout_of(dataset), rows, _plain_completion(rows), tasks)
+        stand_in = _by_video(rows) if all(row.seen for row in rows) else BY_OUTCOME
+        return _planned(layout_of(dataset), rows, stand_in, tasks)
 
 
 @dataclass(frozen=True)
@@ -140,7 +139,7 @@ def score_dataset(
 ) -> list[Json]:
     """As `grape score` lists a run's attempts. Nothing is stored."""
     planned = plan(dataset, rows := store.all(episodes_query(dataset.id)), objective)
-    if planned.objective != objective:
+    if planned.objective.name != objective.name:
         progress.note(
             f"{dataset.name} lacks what {DEFAULT} measures. Using {planned.objective.name}. {_HINT}"
         )

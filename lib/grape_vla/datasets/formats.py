@@ -16,7 +16,9 @@ def _within(folder: Folder) -> Folder:
         return folder
     found = [name.removesuffix(_INFO) for name in folder.files() if name.endswith(f"/{_INFO}")]
     if len(found) > 1:
-        raise GrapeError(f"There are {len(found)} datasets here. Import each: {', '.join(found[:10])}")
+        raise GrapeError(
+            f"There are {len(found)} LeRobot datasets here. Import each: {', '.join(found[:10])}"
+        )
     return Folder(folder.path(found[0])) if found else folder
 
 
@@ -24,6 +26,8 @@ def read(path: Path, rejected: Path | None, warn: Warn) -> Dataset:
     """With `rejected`, the two are RLDS datasets whose nth episodes are a pair."""
     if rejected is not None:
         return rlds.read_pairs(Folder(path), Folder(rejected), warn)
+    if path.match(_INFO):
+        path = path.absolute().parents[1]
     folder = _within(Folder(path) if path.is_dir() else Folder(path.parent, path.name))
     if not folder.only:
         if lerobot.recognises(folder):

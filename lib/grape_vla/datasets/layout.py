@@ -16,10 +16,10 @@ Widths = Mapping[str, int]
 Columns = Mapping[str, NDArray[Any]]
 
 Selector = Annotated[str, Field(min_length=1, max_length=300)]
-"""A column's name or, for some of its numbers, `name[0:3]`."""
+"""A column's name or, for some of its numbers, `name[0:3]` or `name[6]`."""
 Name = Annotated[str, Field(pattern="^[A-Za-z_][A-Za-z0-9_]{0,99}$")]
 
-_SLICED = re.compile(r"(.+)\[(\d{1,4}):(\d{1,4})\]")
+_SLICED = re.compile(r"(.+)\[(\d{1,4})(?::(\d{1,4}))?\]")
 _STATES = ("observation.state", "observation.proprio", "observation.robot_state")
 _HANDS = (
     "obs.robot0_eef_pos",
@@ -58,7 +58,7 @@ def short(camera: str) -> str:
 
 def parse(selector: str, columns: Collection[str]) -> tuple[str, slice]:
     if selector not in columns and (match := _SLICED.fullmatch(selector)):
-        return match[1], slice(int(match[2]), int(match[3]))
+        return match[1], slice(int(match[2]), int(match[3] or int(match[2]) + 1))
     return selector, slice(None)
 
 

@@ -7,6 +7,7 @@ import unicodedata
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from difflib import get_close_matches
 from itertools import islice
 
 from grape_vla.datasets.tables import unescaped
@@ -75,6 +76,11 @@ def read_labels(data: bytes, name: str) -> list[Row]:
         raise GrapeError(f"{name} holds NUL characters, so it isn't a CSV file in UTF-8. {_SAVE}")
     start, delimiter, header = _header(text, name)
     columns = _columns(header)
+    for cell in (cell for cell, column in zip(header, columns, strict=True) if column is None):
+        if close := get_close_matches(_folded(cell), {*_LABELS, "outcome"} - {*columns}, 1, 0.85):
+            raise GrapeError(
+                f"{name}: is the column {cell!r} meant to be {close[0]!r}? Correct it, or rename it."
+            )
     rows: dict[int | str | None, Row] = {}
     lines: dict[tuple[int | str | None, str], int] = {}
     # Rows may all end with a delimiter. If only some do, their cells may have moved along.

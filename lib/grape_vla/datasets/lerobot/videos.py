@@ -17,6 +17,8 @@ from grape_vla.trajectory import Floats
 Place = int | tuple[int, int]
 """An episode's number, or a chunk's and a file's."""
 
+_FEW = 3  # Frames that a camera may go on for after the robot has stopped.
+
 
 class Videos:
     def __init__(self, folder: Folder, info: Info, entries: Mapping[int, Entry], audit: Audit) -> None:
@@ -102,4 +104,11 @@ class Videos:
         if len(times) > steps + spare:
             if fps and abs((times[steps - 1] - times[0]) * fps - (steps - 1)) > 1:
                 raise BadFile(name, f"{counts}, at another rate than the dataset's {fps:g} a second.")
-            self._audit.note(rows.index, f"{camera} has more frames than rows in", ". The last are dropped.")
+            if len(times) > steps + spare + _FEW:
+                self._audit.once(
+                    f"{name} {counts}. The last are dropped, so check that it is that episode's."
+                )
+            else:
+                self._audit.note(
+                    rows.index, f"{camera} has more frames than rows in", ". The last are dropped."
+                )
