@@ -168,7 +168,10 @@ def test_recorded_poses_are_keypoints_and_time_needs_a_rate(grape, tmp_path):
     assert fast["stages"][0]["values"]["max(speed(hand))"] == pytest.approx(math.hypot(5, 0.3, 5), rel=1e-4)
     assert gentle["reward"] > fast["reward"]
     grape_app.set_dataset("arm", fps=None)
-    assert "--fps" in grape("score", "arm", "--objective", slow, fails=True)
+    grape("export", "arm", tmp_path / "untimed", "--format", "rlds", "--objective", slow)
+    grape("import", tmp_path / "untimed")
+    grape("datasets", "set", "untimed", "--keypoint", "hand=steps/observation/state[0:3]")
+    assert "--fps" in grape("score", "untimed", "--objective", slow, fails=True)
 
 
 def test_videos_are_scored_by_the_stages_and_keypoints_seen_in_them(grape, tmp_path):
