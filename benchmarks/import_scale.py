@@ -33,7 +33,7 @@ def episodes(count: int) -> Iterator[Recording]:
         )
         frames, row = np.repeat(picture[None], STEPS, 0), rng.integers(SIDE - 8)
         for step in range(1, STEPS):
-            frames[step, row : row + 8, step : step + 8] = index % 256
+            frames[step, row : row + 8, step : step + 8] = rng.integers(256, size=3)
         columns = {name: rng.random((STEPS, 7), np.float32) for name in ("action", "observation.state")}
         yield Recording(index, "", STEPS, columns, {"front": Clip.of_array(frames)}, "push the block")
 

@@ -15,7 +15,7 @@ UNNAMED = "unnamed"
 MAX_GROUP_SIZE = 64
 """Pairs grow with its square, so a larger group is ranked in parts."""
 
-_WINDOW = 2000  # Episodes of a task that are compared with each other, so that the time is linear.
+_WINDOW = 1000  # Episodes of a task that are compared with each other, to bound the time and memory.
 _LONGEST = 80
 
 
