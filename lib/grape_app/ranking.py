@@ -100,7 +100,10 @@ def choose(group: RankedGroup, labels: Sequence[LabelRow] = ()) -> tuple[list[Pa
         made[frozenset(both)] = row = pair(*both, labelled=True, discarded=label["discard"])
         if row.margin < 0 and not row.discarded:
             overruled.add(row.rejected_id)
-    imitated = [ids[index] for index in anchors(group.scores, group.rewards)]
+    # Recordings often have no costs. R_self alone would then pick the wins that teach the least.
+    costless = not any(stage.values for score in group.scores for stage in score.stages)
+    merits = [0.0] * len(ids) if costless and first.episode is not None else group.rewards
+    imitated = [ids[index] for index in anchors(group.scores, merits)]
     imitated += _undefeated(group, [row for row in made.values() if not row.discarded])
     return list(made.values()), [each for each in imitated if each not in overruled]
 

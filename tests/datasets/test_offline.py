@@ -213,3 +213,12 @@ def test_an_episode_that_the_policy_cant_read_is_counted_and_the_rest_are_used(g
     grape("import", write(tmp_path / "arm", episodes, ACTION_SPEC, fps=20))
     taught = grape("sft", "--dataset", "arm", "--steps", 1, "--json")
     assert taught["left_out"] == {"NaN in the proprioception": 1, "no instruction": 1}
+
+
+def test_by_outcomes_alone_every_success_is_imitated(grape, tmp_path):
+    episodes = [episode(n, side=96, width=4, steps=4 + n, success=n > 0) for n in range(5)]
+    grape("import", write(tmp_path / "arm", episodes, ACTION_SPEC, fps=20))
+    report = grape_app.align(dataset="arm", **QUICK)
+    assert (report["config"]["training"]["anchor"], report["config"]["training"]["max_batches"]) == (10, 8)
+    (ranked,) = (step for step in open_store().steps(report["run"]) if step.kind == "rank")
+    assert (ranked.result["pairs"], len(ranked.result["anchors"])) == (4, 4)

@@ -13,12 +13,15 @@ from grape_store.tables import PolicyRow, RecordingRow, RunRow, Status, new_id
 from grape_vla.config import Config
 from grape_vla.errors import GrapeError
 from grape_vla.objectives import Objective
+from grape_vla.objectives.recorded import BY_OUTCOME
 from grape_vla.seeds import derive_seed
 
 MAX_TASKS, MAX_GROUPS = 1000, 5000
 
 _TRAINING = {"beta": 0.1, "batch_groups": 24}
 """There is no next iteration to make up for a noisy update, so it is a steadier one."""
+_BY_OUTCOME = _TRAINING | {"anchor": 10, "max_batches": 300}
+"""Outcomes alone make few pairs, which are soon learned by heart. Imitating the successes does the most."""
 
 Group = list[RecordingRow]
 
@@ -95,13 +98,15 @@ def new_offline_run(
         selected = select_groups(store, config, base, watched_only=True)
     if not (groups := [group for group in selected.groups if group[0].task in planned.plans]):
         raise GrapeError(f"No group of {dataset.name} has two episodes that the objective can score.")
+    by_outcome = planned.objective == BY_OUTCOME and groups[0][0].chosen is None
+    training = (_BY_OUTCOME if by_outcome else _TRAINING) | config.training.model_dump(exclude_unset=True)
     settled = {
         "dataset": dataset.id,
         "suite": "",
         "objective": planned.objective.name,
         "policy": base.id,
         "preflight": False,
-        "training": config.training.model_dump() | _TRAINING | config.training.model_dump(exclude_unset=True),
+        "training": config.training.model_dump() | training,
         "tasks": list(dict.fromkeys(group[0].task for group in groups)),
         "groups": max(Counter(group[0].task for group in groups).values()),
         "group_size": max(map(len, groups)),
