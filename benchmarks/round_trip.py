@@ -15,7 +15,7 @@ from alignment import GRAPE, SCRATCH, Json, change, table
 FOLDER = SCRATCH / "round-trip"
 POSES = ("gripper", "object", "goal", "obstacle", "distractor")
 CELLS = [("tpo", starts, seed) for starts in (24, 48) for seed in (0, 1, 2)]
-CELLS += [("tpo, outcomes only", 48, 0), ("tpo, outcomes only", 48, 1), ("sft", 48, 0)]
+CELLS += [("tpo, outcomes only", 48, 0), ("sft", 48, 0)]
 
 
 def grape(home: Path, *arguments: object) -> Json:

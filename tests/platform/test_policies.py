@@ -177,6 +177,7 @@ def test_a_hub_model_is_registered_without_its_code_or_pickles(platform, hub):
         "b.bin": b"",
     }
     hub.models["lab/text"] = {"config.json": b"{}"}
+    hub.served.clear()
     assert (
         platform.ask("POST", "/policies", {"hub_id": "lab/arm"})["id"]
         == platform.ask("GET", "/policies/base")["id"]

@@ -27,6 +27,11 @@ datasets.values = ["{dataset}"]
 episodes.values = [0, 1]
 objectives.values = ["safety", "{objective}"]
 
+# Their bodies have many edge values, which change_dataset and rescore_run are given already.
+[[operations]]
+include-operation-id = ["import_dataset", "score_dataset"]
+phases.coverage.enabled = false
+
 [parameters]
 "path.run_id" = {{ dictionary = "runs", probability = 0.7 }}
 "path.trajectory_id" = {{ dictionary = "trajectories", probability = 0.7 }}

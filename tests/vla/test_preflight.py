@@ -55,7 +55,7 @@ def checked(env=rover.RoverEnv, policy=rover_policy, spec=rover.ACTIONS, **optio
     ("fault", "found", "detail"),
     [
         ({}, [True] * 5, "4 of 4 sampled attempts"),
-        ({"spec": replace(rover.ACTIONS, rate=20)}, [False, None, None, None, None], "rate=20"),
+        ({"spec": replace(rover.ACTIONS, rate=20)}, [False, None, None, None, None], "; 20 a second"),
         ({"env": Unseeded}, [True, False, True, None, None], "In 'dock', one seed put"),
         ({"env": Untidy, "instances": 1}, [True, False, True, True, True], "put 'obstacle'"),
         ({"env": Untidy, "instances": 1, "tolerance": 0.02}, [True] * 5, "the tolerance is 0.02"),
