@@ -43,6 +43,7 @@ def test_from_an_empty_store_to_before_and_after(page, services, audit):
     audit()
 
     press(page, "Save and run…")
+    expect(page.get_by_label("Starts", exact=True)).to_have_value("24")  # The defaults come with an estimate.
     for label, value in [("Iterations", 1), ("Starts", 4), ("Final starts", 4)]:
         page.get_by_label(label, exact=True).fill(str(value))
     page.get_by_label("Pause before each training").click()

@@ -27,10 +27,10 @@ datasets.values = ["{dataset}"]
 episodes.values = [0, 1]
 objectives.values = ["safety", "{objective}"]
 
-# Their bodies have many edge values, which change_dataset and rescore_run are given already.
+# Edge values for these take over a minute, so they wait for the long test. They are always fuzzed.
 [[operations]]
-include-operation-id = ["import_dataset", "score_dataset"]
-phases.coverage.enabled = false
+include-path-regex = "/(datasets|imports|export)"
+phases.coverage.enabled = {long}
 
 [parameters]
 "path.run_id" = {{ dictionary = "runs", probability = 0.7 }}
@@ -68,6 +68,7 @@ def test_no_request_gets_a_server_error(platform, tmp_path):
     trajectory = platform.ask("GET", f"/runs/{run['id']}/trajectories")["items"][0]["id"]
     folder = recordings.write(tmp_path / "fuzzed", [recordings.episode(at, success=not at) for at in (0, 1)])
     names = {
+        "long": str(bool(LONG)).lower(),
         "dataset": import_path(platform.store, folder, SILENT)[0].id,
         "run": run["id"],
         "trajectory": trajectory,
