@@ -6,7 +6,7 @@ def test_a_folder_is_imported_labelled_and_regrouped(page, services, audit, tmp_
     said = "Push the <b>block</b>."
     outcomes = enumerate((None, None, True, None))
     made = [recordings.episode(at, at // 2, success=success, instruction=said) for at, success in outcomes]
-    page.goto(services.urls["api"] + "/datasets")
+    page.goto("/datasets")
     with page.expect_file_chooser() as chooser:
         page.get_by_role("button", name="Choose a folder").click()
     chooser.value.set_files(recordings.write(tmp_path / "pushes", made))
