@@ -1,18 +1,14 @@
 """Measures the default alignment: python benchmarks/alignment.py
 
 Runs `grape align` as a user would, once for each cell and in a store of its own, and prints the tables of
-docs/results.md. It skips finished cells and resumes a stopped one. Time, memory and disk are meaningful
-only for a cell that ran unbroken on an idle machine.
+docs/results.md. It skips finished cells and resumes a stopped one.
 """
 
 import json
 import subprocess
 import sys
-import time
 from pathlib import Path
 from typing import Any
-
-import psutil
 
 SCRATCH = Path(__file__).parent / "scratch"
 GRAPE = str(Path(sys.executable).with_name("grape"))
@@ -22,38 +18,16 @@ SPLITS = ("subject", "physical", "semantic")
 Json = dict[str, Any]
 
 
-def resident(process: psutil.Process) -> int:
-    """Bytes in the process and its workers. Libraries that they share count once for each."""
-    try:
-        return sum(each.memory_info().rss for each in (process, *process.children(recursive=True)))
-    except psutil.Error:  # One ended while we counted.
-        return 0
-
-
 def measure(objective: str, seed: int) -> Json:
     home = SCRATCH / f"{objective}-{seed}"
-    result, output = home.with_suffix(".json"), home.with_suffix(".out")
+    result = home.with_suffix(".json")
     if not result.exists():
         grape = ["env", f"GRAPE_HOME={home}", GRAPE]
         stopped = json.loads(subprocess.check_output([*grape, "runs", "--json"]))
         options = (
             ["--resume", stopped[0]["run"]] if stopped else ["--objective", objective, "--seed", str(seed)]
         )
-        began, peak = time.monotonic(), 0
-        with (
-            output.open("w") as file,
-            psutil.Popen([*grape, "align", *options, "--json"], stdout=file) as process,
-        ):
-            while process.poll() is None:
-                peak = max(peak, resident(process))
-                time.sleep(0.5)
-        report = json.loads(output.read_text())
-        report["cost"] = {
-            "minutes": None if stopped else (time.monotonic() - began) / 60,
-            "memory": peak,
-            "disk": sum(path.stat().st_blocks * 512 for path in home.rglob("*")),
-        }
-        result.write_text(json.dumps(report))
+        result.write_bytes(subprocess.check_output([*grape, "align", *options, "--json"]))
     return dict(json.loads(result.read_text()))
 
 
@@ -104,18 +78,6 @@ def main() -> None:
         ["Split", "Success"],
         [[name, change(r["against"], r, r["difference"], "success_rate")] for name, r in splits.items()],
     )
-    costs = [
-        [
-            name,
-            f"{sum(entry['promoted'] for entry in r['iterations'])} of {len(r['iterations'])}",
-            f"{r['iterations'][0]['seconds']:.0f} s",
-            f"{r['cost']['minutes']:.1f} min" if r["cost"]["minutes"] else "resumed",
-            f"{r['cost']['memory'] / 1e9:.1f} GB",
-            f"{r['cost']['disk'] / 1e6:.0f} MB",
-        ]
-        for name, r in reports.items()
-    ]
-    table(["Run", "Promoted", "First iteration", "Time", "Peak memory", "Disk"], costs)
 
 
 if __name__ == "__main__":

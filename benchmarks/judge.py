@@ -11,7 +11,7 @@ from motions import STAGES, Motion
 
 from grape_vla.costs import Role, Span, compile_expression
 from grape_vla.objectives import Plan
-from grape_vla.score import score
+from grape_vla.scoring import score
 from grape_vla.trajectory import Floats
 from grape_vla.writing.accounts import Reading
 

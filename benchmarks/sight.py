@@ -27,7 +27,7 @@ from grape_vla.pairs import pairs
 from grape_vla.policies import BASE, load_policy
 from grape_vla.reward import rewards
 from grape_vla.rollout import Attempt, roll_out
-from grape_vla.score import score
+from grape_vla.scoring import score
 from grape_vla.seeds import Purpose, derive_seed, scene_seeds
 from grape_vla.suites.tabletop import TABLETOP
 from grape_vla.trajectory import Start, Trajectory

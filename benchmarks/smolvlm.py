@@ -28,7 +28,7 @@ from grape_vla.objectives import Objective, make_plans
 from grape_vla.pairs import pairs
 from grape_vla.reward import rewards
 from grape_vla.rollout import Attempt, roll_out
-from grape_vla.score import score
+from grape_vla.scoring import score
 from grape_vla.seeds import Purpose, derive_seed, scene_seeds
 from grape_vla.trajectory import Start
 

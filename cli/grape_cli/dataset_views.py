@@ -3,7 +3,6 @@
 from typing import Any
 
 from grape_cli.console import err, say, table
-from grape_vla.trajectory import ActionSpec
 
 Json = dict[str, Any]
 
@@ -33,6 +32,8 @@ def _counts(dataset: Json) -> str:
 
 
 def summary(dataset: Json) -> None:
+    from grape_vla.trajectory import ActionSpec
+
     layout, spec = dataset["layout"], dataset["layout"]["action_spec"]
     facts = {
         "Dataset": f"{dataset['name']} ({dataset['dataset']}, {dataset['format']})",

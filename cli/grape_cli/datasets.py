@@ -7,7 +7,6 @@ import typer
 
 from grape_cli import dataset_views, views
 from grape_cli.console import JsonFlag, assigned, emit, given, only_here, quiet_stdout, remote
-from grape_vla.documents import read_yaml, validate
 
 app = typer.Typer(help="List, label and delete imported recordings.")
 top = typer.Typer()
@@ -156,6 +155,7 @@ def see(
     from grape_app.settings import open_store, read_settings
     from grape_app.sightings import StagesRequest
     from grape_cli.bars import Bars
+    from grape_vla.documents import read_yaml, validate
     from grape_vla.vision.marks import Marks
 
     only_here(context)

@@ -8,7 +8,7 @@ import typer
 from grape_cli import views
 from grape_cli.console import JsonFlag, emit, given, only_here, quiet_stdout, remote, say
 from grape_vla.errors import GrapeError
-from grape_vla.policies.vla.manifest import MOST_LOST, Precision
+from grape_vla.options import Precision
 
 app = typer.Typer()
 
@@ -25,6 +25,8 @@ def _model(description: str, *names: str) -> Any:
 
 
 def _show_policy(result: dict[str, Any]) -> None:
+    from grape_vla.policies.vla.manifest import MOST_LOST
+
     check, form = result["check"], f"merged, in {result['precision']}" if result["merged"] else "an adapter"
     say(f"Wrote {result['policy']} to {result['folder']}: {form}.")
     say(

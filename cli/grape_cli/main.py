@@ -2,7 +2,6 @@
 
 import io
 import sys
-from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -21,8 +20,7 @@ from grape_cli.console import (
     remote,
     say,
 )
-from grape_vla.config import Config
-from grape_vla.documents import read_yaml, validate
+from grape_vla import options
 from grape_vla.errors import GrapeError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -37,11 +35,14 @@ app.add_typer(teaching.app)
 app.add_typer(platform.app)
 
 _POLICY = "`base`, a policy's or a run's id, an alias, a checkpoint's folder, or a model on the Hub."
+_GROUPS = f"{options.GROUPS}, or {options.GROUPS_WITH_MANY_TASKS} with more than two tasks"
 _OBJECTIVE = "A name from `grape objectives list`, or a YAML file."
 
 
 def _print_version(wanted: bool) -> None:
     if wanted:
+        from importlib.metadata import version
+
         say(version("grape-vla"))
         raise typer.Exit
 
@@ -59,9 +60,9 @@ def _root(
     """Align a robot's vision-language-action policy to what you want. State lives in $GRAPE_HOME."""
 
 
-def _setting(name: str, description: str) -> Any:
+def _setting(default: object, description: str) -> Any:
     """An option that is None unless given, so that --config can set it."""
-    return typer.Option(help=f"{description} Default: {Config.model_fields[name].default}.")
+    return typer.Option(help=f"{description} Default: {default}.")
 
 
 @app.command()
@@ -77,11 +78,18 @@ def align(
         str | None,
         typer.Option(help="Train on these recordings, in one iteration by default, with no suite."),
     ] = None,
-    iterations: Annotated[int | None, _setting("iterations", "Rounds of sampling and training.")] = None,
-    groups: Annotated[int | None, _setting("groups", "Starts for each task, in each iteration.")] = None,
-    group_size: Annotated[int | None, _setting("group_size", "Attempts from each start.")] = None,
-    episodes: Annotated[int | None, _setting("episodes", "Paired episodes of the final evaluation.")] = None,
-    seed: Annotated[int | None, _setting("seed", "Picks the training starts and the sampling.")] = None,
+    iterations: Annotated[
+        int | None, _setting(options.ITERATIONS, "Rounds of sampling and training.")
+    ] = None,
+    groups: Annotated[
+        int | None,
+        _setting(_GROUPS, "Starts for each task, in each iteration."),
+    ] = None,
+    group_size: Annotated[int | None, _setting(options.GROUP_SIZE, "Attempts from each start.")] = None,
+    episodes: Annotated[
+        int | None, _setting(options.EPISODES, "Paired episodes of the final evaluation.")
+    ] = None,
+    seed: Annotated[int | None, _setting(0, "Picks the training starts and the sampling.")] = None,
     method: Annotated[str | None, typer.Option(help="The update: tpo.")] = None,
     config: Annotated[Path | None, typer.Option(help="A YAML file of settings. Options outrank it.")] = None,
     resume: Annotated[str | None, typer.Option(metavar="RUN", help="Continue a run that stopped.")] = None,
@@ -90,6 +98,8 @@ def align(
     """Sample, rank, train and evaluate: turn a policy into a better one."""
     import grape_app
     from grape_cli.bars import Bars
+    from grape_vla.config import Config
+    from grape_vla.documents import read_yaml, validate
 
     settings = given(objective=objective, policy=policy, tasks=tasks, suite=suite, method=method, seed=seed)
     settings |= given(iterations=iterations, groups=groups, group_size=group_size, episodes=episodes)

@@ -8,10 +8,8 @@ import typer
 
 from grape_cli import views
 from grape_cli.console import JsonFlag, emit, given, quiet_stdout, remote, say, table
-from grape_vla.documents import validate
 from grape_vla.errors import GrapeError
-from grape_vla.policies import MANIFEST
-from grape_vla.policies.vla.manifest import Convention, Precision
+from grape_vla.options import Convention, Precision
 
 app = typer.Typer(help="List, add, copy out, deploy and roll back policy versions.")
 
@@ -68,6 +66,8 @@ def add(
     from grape_app.policies import resolve_policy
     from grape_app.settings import open_store
     from grape_app.suites import resolve_suite
+    from grape_vla.documents import validate
+    from grape_vla.policies import MANIFEST
     from grape_vla.policies.vla.describing import Choices, describe
 
     served, folder = remote(context), Path(model).expanduser()

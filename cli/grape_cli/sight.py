@@ -4,13 +4,15 @@ import base64
 import json
 import re
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from grape_cli.console import JsonFlag, assigned, emit, err, only_here, quiet_stdout, remote, say, table
-from grape_vla.documents import Document, read_yaml, validate
 from grape_vla.errors import GrapeError
+
+if TYPE_CHECKING:
+    from grape_vla.documents import Document
 
 app = typer.Typer()
 
@@ -21,7 +23,9 @@ _Source = Annotated[
 ]
 
 
-def _look(context: typer.Context, source: str, kind: str, request: Document, *recorded: Path | None) -> Json:
+def _look(
+    context: typer.Context, source: str, kind: str, request: "Document", *recorded: Path | None
+) -> Json:
     """A video is always read on this machine."""
     from grape_app.datasets.catalogue import find_dataset, find_episode
     from grape_app.datasets.seeing import sight_of
@@ -80,6 +84,7 @@ def keypoints(
 ) -> None:
     """Propose keypoints in a first frame, name them, and track them from pixels."""
     from grape_app.sightings import KeypointsRequest
+    from grape_vla.documents import read_yaml, validate
 
     def show(seen: Json) -> None:
         def place(name: str | None) -> str | None:
@@ -136,6 +141,7 @@ def stages(
 ) -> None:
     """Split an attempt into stages by its frames alone."""
     from grape_app.sightings import StagesRequest
+    from grape_vla.documents import validate
 
     def show(seen: Json) -> None:
         rows = ((s["name"], s["start"], s["end"], "yes" if s["finished"] else "no") for s in seen["stages"])
@@ -163,6 +169,7 @@ def score_from_pixels(
     from grape_app.suites import resolve_suite
     from grape_cli.bars import Bars
     from grape_store.tables import RunRow
+    from grape_vla.documents import read_yaml, validate
     from grape_vla.vision.marks import Marks
 
     only_here(context)

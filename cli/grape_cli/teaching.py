@@ -6,9 +6,8 @@ import typer
 
 from grape_cli import views
 from grape_cli.console import JsonFlag, TaskOption, emit, given, only_here, quiet_stdout, say, table
-from grape_vla.documents import validate
 from grape_vla.errors import GrapeError
-from grape_vla.policies.vla.manifest import Precision
+from grape_vla.options import Precision
 
 app = typer.Typer()
 
@@ -80,6 +79,7 @@ def sft(
     """Teach a model to act by imitation. With no options, train the built-in policy as `base` was."""
     from grape_app.settings import open_store, read_settings
     from grape_cli.bars import Bars
+    from grape_vla.documents import validate
 
     only_here(context)
     common, simulated = given(steps=steps, seed=seed), given(demonstrations=demonstrations, episodes=episodes)

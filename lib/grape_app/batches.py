@@ -20,29 +20,54 @@ def _fresh_starts(config: Config, purpose: Purpose, task: str, count: int, itera
     return [Start(task, seed) for seed in seeds]
 
 
+def _batches(policies: Sequence[str], attempts: Sequence[Attempt], suite: Suite) -> list[Batch]:
+    parts = [tuple(part) for part in in_batches(attempts, suite)]
+    return [Batch(policy, part) for policy in dict.fromkeys(policies) for part in parts]
+
+
+def _rollouts(run: RunRow, config: Config, iteration: int, task: str, suite: Suite) -> list[Batch]:
+    attempts = [
+        Attempt(start, sample, derive_seed(config.seed, iteration, start.task, start.seed, sample))
+        for start in _fresh_starts(config, Purpose.TRAINING, task, config.groups, iteration)
+        for sample in range(config.group_size)
+    ]
+    return _batches([run.head_id], attempts, suite)
+
+
+def _trials(policies: Sequence[str], config: Config, iteration: int, suite: Suite) -> list[Batch]:
+    starts = [
+        start
+        for task in config.tasks
+        for start in _fresh_starts(config, Purpose.PROMOTION, task, config.gate.starts, iteration)
+    ]
+    return _batches(policies, greedy(starts), suite)
+
+
 def batches_of(run: RunRow, step: Step, finished: Sequence[StepRow], suite: Suite) -> list[Batch]:
-    config, policies, attempts = Config.model_validate(run.config), [], []
+    config = Config.model_validate(run.config)
     if step.kind is Kind.ROLLOUT:
-        policies = [run.head_id]
-        attempts = [
-            Attempt(start, sample, derive_seed(config.seed, step.iteration, start.task, start.seed, sample))
-            for start in _fresh_starts(config, Purpose.TRAINING, step.task, config.groups, step.iteration)
-            for sample in range(config.group_size)
-        ]
-    elif step.kind is Kind.GATE:
+        return _rollouts(run, config, step.iteration, step.task, suite)
+    if step.kind is Kind.GATE:
         (trained,) = (row for row in finished if (row.kind, row.iteration) == (Kind.TRAIN, step.iteration))
         if candidate := trained.result["candidate"]:
-            policies = [candidate, run.head_id, run.base_id]
-        for task in config.tasks:
-            attempts += greedy(
-                _fresh_starts(config, Purpose.PROMOTION, task, config.gate.starts, step.iteration)
-            )
-    elif step.kind is Kind.EVALUATE:
-        policies = [run.head_id, run.base_id]
+            return _trials([candidate, run.head_id, run.base_id], config, step.iteration, suite)
+    if step.kind is Kind.EVALUATE:
         starts = spread_starts(
             config.tasks, config.episodes, Purpose.EVALUATION, config.evaluation_seed, run.split
         )
-        attempts = greedy(starts)
-    return [
-        Batch(policy, batch) for policy in dict.fromkeys(policies) for batch in in_batches(attempts, suite)
+        return _batches([run.head_id, run.base_id], greedy(starts), suite)
+    return []
+
+
+def batches_after(run: RunRow, waiting: Sequence[Step], suite: Suite) -> list[Batch]:
+    """Those of later steps that depend on nothing unfinished, and so can be played meanwhile.
+
+    The gate's go unused if there turns out to be no candidate, which is too dear where a robot may play.
+    """
+    config, step = Config.model_validate(run.config), waiting[0]
+    if suite.joined or step.kind not in (Kind.ROLLOUT, Kind.RANK, Kind.TRAIN):
+        return []
+    sampled = [
+        each for later in waiting[1:2] for each in _rollouts(run, config, step.iteration, later.task, suite)
     ]
+    return sampled or _trials([run.head_id, run.base_id], config, step.iteration, suite)

@@ -39,7 +39,7 @@ def _work(config: Config, kind: Kind, iteration: int) -> float:
     """Of one iteration's steps of a kind, in episodes."""
     tasks = len(config.tasks)
     attempts = tasks * config.groups * config.group_size
-    if kind is Kind.TRAIN:  # It reads every attempt's frames, and then takes its batches.
+    if kind is Kind.TRAIN:  # It reads every attempt, and then takes its batches.
         batch = min(config.training.batch_groups * config.group_size, attempts)
         return attempts + config.training.max_batches * batch / 12
     if kind is Kind.GATE:  # At first, the parent is the base.
@@ -71,7 +71,7 @@ def _rates(store: Store, suite: str) -> dict[Kind, float]:
         for (kind, iteration), took in _phase_seconds(store, run).items():
             seen.setdefault(kind, []).append(took / _work(config, kind, iteration))
     rates = {kind: median(each) for kind, each in seen.items()}
-    return rates and {Kind.EVALUATE: rates[Kind.GATE]} | rates
+    return rates and {Kind.EVALUATE: rates[Kind.ROLLOUT]} | rates
 
 
 def estimate(store: Store, run: RunRow) -> Forecast:

@@ -12,8 +12,8 @@ from grape_store.store import Store
 from grape_store.tables import Json, PolicyRow, Use
 from grape_store.trajectories import get_trajectory
 from grape_vla.errors import GrapeError
+from grape_vla.options import Precision
 from grape_vla.policies.policy import Observations
-from grape_vla.policies.vla.manifest import Precision
 
 _TRAJECTORIES, _FRAMES = 4, 8
 

@@ -1,11 +1,12 @@
 """Advances a run in this process, one committed step at a time."""
 
 import time
+from collections.abc import Callable
 
 from sqlalchemy import delete, select
 
 from grape_app import runs
-from grape_app.batches import batches_of
+from grape_app.batches import batches_after, batches_of
 from grape_app.context import title
 from grape_app.episodes import Batch, play
 from grape_app.preflights import passed
@@ -22,6 +23,9 @@ from grape_vla.errors import Conflict
 from grape_vla.loop import Kind
 from grape_vla.preflight import Check, preflight
 
+Begun = dict[Batch, Callable[[], list[StoredTrajectory]]]
+"""What the workers were given, and no step has taken yet."""
+
 
 def advance(store: Store, run_id: str, workers: Workers | None, progress: Progress) -> None:
     """Does the steps that are left. A run on a dataset needs no workers."""
@@ -29,7 +33,8 @@ def advance(store: Store, run_id: str, workers: Workers | None, progress: Progre
         _take_over(store, run_id)
         progress.started(run_id)
         try:
-            while _do_next_step(store, run_id, workers, progress):
+            begun: Begun = {}
+            while _do_next_step(store, run_id, workers, progress, begun):
                 pass
         except KeyboardInterrupt:
             _set_status(store, run_id, Status.CANCELLED)
@@ -69,17 +74,24 @@ def _play(bench: Bench, work: tuple[Files, Batch, str]) -> list[StoredTrajectory
     return play(bench.policy(work[0]), bench.suite, bench.blobs, *work[1:])
 
 
-def _do_next_step(store: Store, run_id: str, workers: Workers | None, progress: Progress) -> bool:
+def _do_next_step(
+    store: Store, run_id: str, workers: Workers | None, progress: Progress, begun: Begun
+) -> bool:
     run, finished = store.get(RunRow, run_id), store.steps(run_id)
     if not (waiting := runs.waiting(run, finished)):
         return False
     step, began = waiting[0], time.monotonic()
     played: list[runs.Played] = []
-    if workers and (batches := batches_of(run, step, finished, workers.bench.suite)):
-        work = [(store.get(PolicyRow, batch.policy_id).files, batch, run.id) for batch in batches]
-        with progress.bar(title(run, step), len(work)) as advance_bar:
-            for each in zip(batches, workers.map(_play, work), strict=True):
-                played.append(each)
+    batches = batches_of(run, step, finished, workers.bench.suite) if workers else []
+    if workers:
+        for batch in (*batches, *batches_after(run, waiting, workers.bench.suite)):
+            if batch not in begun:
+                files = store.get(PolicyRow, batch.policy_id).files
+                begun[batch] = workers.start(_play, (files, batch, run.id))
+    if batches:
+        with progress.bar(title(run, step), len(batches)) as advance_bar:
+            for batch in batches:
+                played.append((batch, begun.pop(batch)()))
                 advance_bar()
     if workers and step.kind is Kind.PREFLIGHT:
         with progress.bar(title(run, step), 1):

@@ -19,11 +19,12 @@ from grape_vla.config import MAX_EPISODES
 from grape_vla.documents import Document, validate
 from grape_vla.errors import GrapeError
 from grape_vla.evaluation import metrics, spread_starts
+from grape_vla.options import Precision
 from grape_vla.policies.builtin import lessons
 from grape_vla.policies.policy import Actor, Demonstration, Observations
 from grape_vla.policies.vla.bases import CONFIG, open_base, read_json
 from grape_vla.policies.vla.imitation import imitate
-from grape_vla.policies.vla.manifest import Behaviour, Manifest, Precision, Scale
+from grape_vla.policies.vla.manifest import Behaviour, Manifest, Scale
 from grape_vla.policies.vla.policy import VlaPolicy
 from grape_vla.rollout import Attempt, roll_out
 from grape_vla.seeds import Purpose, derive_seed, scene_seeds

@@ -10,7 +10,8 @@ from grape_store.trajectories import StoredTrajectory, get_trajectory
 from grape_vla.errors import GrapeError
 from grape_vla.objectives import Objective, make_plans
 from grape_vla.objectives.plan import Keypoints
-from grape_vla.score import Score, score
+from grape_vla.score import Score
+from grape_vla.scoring import score
 from grape_vla.suites.suite import Suite
 from grape_vla.trajectory import Start, Trajectory
 from grape_vla.vision.footage import footage_of

@@ -178,7 +178,7 @@ class Previewer:
         return _Attempts(groups, ranking.subjects_of((row for group in groups for row in group), labels))
 
     def _score(self, sample: _Sample, objective: Objective, subjects: Sequence[Subject]) -> list[Score]:
-        return self._scorer.score(objective, self._store.get(RunRow, sample.run_id).keypoints, subjects)
+        return list(self._scorer.score(objective, self._store.get(RunRow, sample.run_id).keypoints, subjects))
 
     def _measure(self, sample: _Sample, bare: Objective) -> list[Score]:
         return self._score(sample, bare, self._attempts(sample).subjects)

@@ -1,13 +1,14 @@
 """From a run's sampled attempts to rewards and pairs. A user's labels outrank what is computed."""
 
 import math
-from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, fields
 
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
 from grape_app.scoring import Scorer, Subject
+from grape_store.sheets import put_sheets
 from grape_store.store import Store
 from grape_store.tables import Json, LabelRow, PairRow, RunRow, ScoreRow, TrajectoryRow, Use
 from grape_store.trajectories import get_trajectory
@@ -15,8 +16,10 @@ from grape_vla.errors import GrapeError
 from grape_vla.objectives import Objective, make_plans
 from grape_vla.pairs import anchors, pairs
 from grape_vla.reward import rewards
-from grape_vla.score import Score
+from grape_vla.score import Score, StageScore
 from grape_vla.trajectory import HELD_OUT, Floats, Start, Trajectory
+
+_STAGE = [field.name for field in fields(StageScore)]  # `asdict` copies, at many times the cost of scoring.
 
 
 @dataclass(frozen=True)
@@ -66,20 +69,28 @@ def group_of(session: Session, member: TrajectoryRow) -> list[TrajectoryRow]:
     return list(session.scalars(select(TrajectoryRow).filter_by(**alike).order_by(TrajectoryRow.sample)))
 
 
+def add_sheets(store: Store, run: RunRow, rows: Iterable[TrajectoryRow]) -> None:
+    """Lays out the tracks for all later scoring. `record` stores the rows' new keys."""
+    ordered = [row for group in grouped(rows, run.config["tasks"]) for row in group]
+    for row, key in zip(
+        ordered, put_sheets(store.blobs, [row.stored for row in ordered], run.id), strict=True
+    ):
+        row.sheet_key = key
+
+
 def rank(
     scorer: Scorer,
     run: RunRow,
     objective: Objective,
     rows: Iterable[TrajectoryRow],
     labels: Sequence[LabelRow] = (),
-) -> list[RankedGroup]:
+) -> Iterator[RankedGroup]:
     groups = grouped(rows, run.config["tasks"])
     subjects = subjects_of((row for group in groups for row in group), labels)
-    scored, ranked = iter(scorer.score(objective, run.keypoints, subjects)), []
+    scored = iter(scorer.score(objective, run.keypoints, subjects))
     for group in groups:
         scores = [next(scored) for _ in group]
-        ranked.append(RankedGroup(group, scores, rewards(scores, objective.weights)))
-    return ranked
+        yield RankedGroup(group, scores, rewards(scores, objective.weights))
 
 
 def choose(group: RankedGroup, labels: Sequence[LabelRow] = ()) -> tuple[list[PairRow], list[int]]:
@@ -120,16 +131,25 @@ def _undefeated(group: RankedGroup, made: Sequence[PairRow]) -> list[int]:
     ]
 
 
+def _stages(scored: Score) -> list[Json]:
+    return [{name: getattr(stage, name) for name in _STAGE} for stage in scored.stages]
+
+
 def record(session: Session, run: RunRow, groups: Sequence[RankedGroup]) -> None:
     """Stores scores under the run's own objective."""
     derived = []
     for group in groups:
         for row, scored, reward in zip(group.rows, group.scores, group.rewards, strict=True):
-            terms = {
-                name: value for name, value in asdict(scored).items() if name not in ("steps", "success")
-            }
-            session.add(ScoreRow(trajectory_id=row.id, objective_version=run.objective_version, **terms))
-            derived.append({"id": row.id, "reward": reward, "cost": scored.cost})
+            terms = {name: getattr(scored, name) for name in ("r_self", "r_ext", "gap", "breach")}
+            session.add(
+                ScoreRow(
+                    trajectory_id=row.id,
+                    objective_version=run.objective_version,
+                    stages=_stages(scored),
+                    **terms,
+                )
+            )
+            derived.append({"id": row.id, "reward": reward, "cost": scored.cost, "sheet_key": row.sheet_key})
     session.execute(update(TrajectoryRow), derived)
 
 
@@ -172,7 +192,7 @@ def rescore(
                 "reward": reward,
                 "stored_reward": row.reward,
                 "breach": scored.breach,
-                "stages": [asdict(stage) for stage in scored.stages],
+                "stages": _stages(scored),
             }
             listing.append(entry | (tracks_of(store, row) if tracks else {}))
     return listing

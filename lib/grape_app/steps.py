@@ -30,8 +30,9 @@ def _rollout(context: Context, step: Step) -> Done:
 def _rank(context: Context, step: Step) -> Done:
     run = context.run
     sampled = context.store.trajectories(run.id, Use.TRAINING, iteration=step.iteration)
+    ranking.add_sheets(context.store, run, sampled)
     labels = context.store.all(select(LabelRow).filter_by(run_id=run.id))
-    groups = ranking.rank(context.scorer, run, context.objective, sampled, labels)
+    groups = list(ranking.rank(context.scorer, run, context.objective, sampled, labels))
     by_task: dict[str, list[Score]] = {}
     for group in groups:
         by_task.setdefault(group.rows[0].task, []).extend(group.scores)

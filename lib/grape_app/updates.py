@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import cast
 
 import loky
 import numpy as np
@@ -19,14 +20,14 @@ from grape_store.blobs import Blobs, write_whole
 from grape_store.checkpoints import Files, get_policy, put_policy
 from grape_store.trajectories import StoredTrajectory, get_trajectory
 from grape_vla.config import Training
-from grape_vla.encodings import Encoder, Encodings
+from grape_vla.encodings import Encoder, Encodings, Source
 from grape_vla.errors import GrapeError
 from grape_vla.gradients import Crew, Group
 from grape_vla.policies import LOADERS, Loader
-from grape_vla.policies.policy import Observations, Policy
+from grape_vla.policies.policy import Advice, Observations, Policy
 from grape_vla.resuming import Bookmark
 from grape_vla.training import Update, train
-from grape_vla.trajectory import ActionSpec
+from grape_vla.trajectory import ActionSpec, Floats
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,10 @@ def _observations(blobs: Blobs, stored: StoredTrajectory, chunk: int) -> Observa
     return Observations.of(get_trajectory(blobs, stored, with_frames=True), chunk)
 
 
+def _encoded(blobs: Blobs, stored: StoredTrajectory) -> Floats:
+    return cast(Floats, get_trajectory(blobs, stored).encoded)
+
+
 def read_groups(blobs: Blobs, policy: Policy, ranked: Sequence[Ranked], settings: Training) -> list[Group]:
     """Frames are read only when a pass needs them."""
     encoder, chunk = Encoder(policy, int(settings.feature_cache_gb * 2**30)), policy.action_spec.chunk
@@ -63,7 +68,12 @@ def read_groups(blobs: Blobs, policy: Policy, ranked: Sequence[Ranked], settings
     for each in ranked:
         read = [get_trajectory(blobs, stored) for stored in each.members]
         lengths = [len(trajectory.sampled) for trajectory in read]
-        sources = [partial(_observations, blobs, stored, chunk) for stored in each.members]
+        sources: list[Source] = [
+            partial(_observations, blobs, stored, chunk)
+            if one.encoded is None
+            else partial(_encoded, blobs, stored)
+            for stored, one in zip(each.members, read, strict=True)
+        ]
         log_probs = [np.add.reduceat(one.log_probs, range(0, one.steps, chunk)) for one in read]
         groups.append(
             Group(
@@ -82,10 +92,14 @@ def _update(job: Job, advance: Callable[[], object], crew: Crew) -> Trained:
     policy = get_policy(job.blobs, job.files)
     groups = read_groups(job.blobs, policy, job.groups, job.settings)
     rng, bookmark = np.random.default_rng(job.seed), Bookmark(job.bookmark, write_whole)
+    threads = torch.get_num_threads()
+    torch.set_num_threads(getattr(policy, "advice", Advice()).threads or threads)
     try:
         made = train(policy, groups, job.settings, rng, advance, crew, bookmark)
     except torch.OutOfMemoryError:
         raise GrapeError("The GPU's memory ran out. Lower `training.steps_at_once`.") from None
+    finally:
+        torch.set_num_threads(threads)
     return put_policy(job.blobs, policy, job.owner) if crew.rank == 0 else {}, policy.action_spec, made
 
 

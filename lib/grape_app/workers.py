@@ -3,7 +3,9 @@
 import gc
 import os
 import signal
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import lru_cache, partial
 from typing import Protocol, Self, TypeVar
 
@@ -68,6 +70,14 @@ def _work(function: Callable[[Bench, Item], Result], item: Item) -> Result:
     return function(_bench, item)
 
 
+@contextmanager
+def _alive() -> Iterator[None]:
+    try:
+        yield
+    except loky.BrokenProcessPool as error:
+        raise GrapeError(f"A worker died. If memory ran out, set GRAPE_WORKERS=1. {error}") from error
+
+
 class Workers:
     """With a count of one, the work runs in this process."""
 
@@ -83,16 +93,17 @@ class Workers:
                 env=ONE_THREAD,
             )
 
-    def map(self, function: Callable[[Bench, Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+    def start(self, function: Callable[[Bench, Item], Result], item: Item) -> Callable[[], Result]:
+        """Queues the work, and returns what waits for it. With a count of one, that call does it."""
         if self._pool is None:
-            yield from (function(self.bench, item) for item in items)
-            return
-        futures = [self._pool.submit(partial(_work, function), item) for item in items]
-        try:
-            while futures:
-                yield futures.pop(0).result()
-        except loky.BrokenProcessPool as error:
-            raise GrapeError(f"A worker died. If memory ran out, set GRAPE_WORKERS=1. {error}") from error
+            return partial(function, self.bench, item)
+        with _alive():
+            return _alive()(self._pool.submit(_work, function, item).result)
+
+    def map(self, function: Callable[[Bench, Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+        started = deque(self.start(function, item) for item in items)
+        while started:
+            yield started.popleft()()
 
     def release(self) -> None:
         self.bench.release()

@@ -12,7 +12,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import ClassVar, Protocol
 
 from grape_vla.errors import DiskFull, GrapeError, NotFound
 
@@ -29,6 +29,9 @@ class Listed:
 
 
 class Blobs(Protocol):
+    readers: ClassVar[int]
+    """Threads that it pays to read many small blobs with."""
+
     def put(self, data: bytes, owner: str | None = None) -> str:
         """Stores `data` for good, and returns its key."""
 
@@ -91,6 +94,7 @@ def write_whole(path: Path, data: bytes) -> None:
 @dataclass(frozen=True)
 class FolderBlobs:
     root: Path
+    readers: ClassVar[int] = 1
 
     def put(self, data: bytes, owner: str | None = None) -> str:
         key = key_of(data, owner)

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cache
 from io import BytesIO
+from typing import ClassVar
 from urllib.parse import unquote, urlsplit
 
 import urllib3
@@ -40,6 +41,7 @@ def _client(url: str) -> Minio:
 class BucketBlobs:
     url: str = field(repr=False)
     """`http[s]://ACCESS_KEY:SECRET_KEY@HOST:PORT/BUCKET`"""
+    readers: ClassVar[int] = 4
 
     @property
     def name(self) -> str:

@@ -44,8 +44,10 @@ def steps_of(session: Session, run_id: str) -> list[StepRow]:
 
 def named_blobs(session: Session) -> set[str]:
     """The keys of all checkpoints, trajectories and recordings."""
-    keys = session.execute(select(TrajectoryRow.arrays_key, TrajectoryRow.frames_key))
-    named = checkpoint_blobs(session) | {key for pair in keys for key in pair if key}
+    keys = session.execute(
+        select(TrajectoryRow.arrays_key, TrajectoryRow.frames_key, TrajectoryRow.sheet_key)
+    )
+    named = checkpoint_blobs(session) | {key for own in keys for key in " ".join(filter(None, own)).split()}
     return named | recording_blobs(session)
 
 

@@ -187,6 +187,7 @@ class TrajectoryRow(Row):
     steps: Mapped[int]
     arrays_key: Mapped[str]
     frames_key: Mapped[str | None]
+    sheet_key: Mapped[str | None]
     outcome: Mapped[bool | None]
     """A user's label, which outranks `success`. It and what follows are derived, and here to be searched."""
     reward: Mapped[float | None]

@@ -1,5 +1,6 @@
 """A trajectory as blobs: safetensors arrays, compressed without loss by Zstandard."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -27,6 +28,8 @@ class StoredTrajectory:
     steps: int
     arrays_key: str
     frames_key: str | None
+    sheet_key: str | None = None
+    """A copy of its tracks among those of others, made when it was first ranked."""
 
 
 def pack(arrays: Mapping[str, NDArray[Any] | None]) -> bytes:
@@ -50,22 +53,47 @@ def thinned(trajectory: Trajectory, side: int = 128) -> Trajectory:
     return replace(trajectory, frames=frames or None)
 
 
-def put_trajectory(blobs: Blobs, trajectory: Trajectory, owner: str) -> StoredTrajectory:
-    tracks = trajectory.tracks
-    arrays = {
-        "proprio": trajectory.proprio,
-        "actions": trajectory.actions,
-        "sampled": trajectory.sampled,
-        "log_probs": trajectory.log_probs,
-        "states": trajectory.states,
+def named_arrays(tracks: Tracks) -> dict[str, NDArray[Any] | None]:
+    return {
         "times": tracks.times,
         "opening": tracks.opening,
         "contacts": None if tracks.contacts is None else np.ones(1, bool),  # Measured, even if none occurred.
         **{f"position/{name}": rows for name, rows in tracks.positions.items()},
         **{f"rotation/{name}": rows for name, rows in tracks.rotations.items()},
         **{f"pixel/{name}": rows for name, rows in tracks.pixels.items()},
-        **{f"seen/{name}": np.array([-1 if end is None else end]) for name, end in tracks.seen.items()},
+        **{
+            f"seen/{name}": np.array(-1 if end is None else end, ndmin=1) for name, end in tracks.seen.items()
+        },
         **{f"contact/{a}\t{b}": rows for (a, b), rows in (tracks.contacts or {}).items()},
+    }
+
+
+def tracks_in(arrays: Mapping[str, NDArray[Any]]) -> Tracks:
+    """Each of its `seen` is an array."""
+    under: defaultdict[str, dict[str, NDArray[Any]]] = defaultdict(dict)
+    for path in sorted(arrays):
+        part, _, name = path.partition("/")
+        under[part][name] = arrays[path]
+    contacts = {name.partition("\t")[::2]: rows for name, rows in under["contact"].items()}
+    return Tracks(
+        times=arrays["times"],
+        positions=under["position"],
+        rotations=under["rotation"],
+        contacts=contacts if "contacts" in arrays else None,
+        opening=arrays.get("opening"),
+        pixels=under["pixel"],
+        seen=under["seen"],
+    )
+
+
+def put_trajectory(blobs: Blobs, trajectory: Trajectory, owner: str) -> StoredTrajectory:
+    arrays = named_arrays(trajectory.tracks) | {
+        "proprio": trajectory.proprio,
+        "actions": trajectory.actions,
+        "sampled": trajectory.sampled,
+        "log_probs": trajectory.log_probs,
+        "states": trajectory.states,
+        "encoded": trajectory.encoded,
     }
     return StoredTrajectory(
         trajectory.start,
@@ -95,35 +123,30 @@ def get_clips(blobs: Blobs, frames_key: str) -> dict[str, Clip]:
     }
 
 
-def get_trajectory(blobs: Blobs, stored: StoredTrajectory, with_frames: bool = False) -> Trajectory:
-    arrays = unpack(blobs.get(stored.arrays_key))
-    if "times" not in arrays:
+def trajectory_in(data: bytes, stored: StoredTrajectory) -> Trajectory:
+    arrays = unpack(data)
+    if "actions" not in arrays or "times" not in arrays:
         raise GrapeError(f"The blob {stored.arrays_key} holds no trajectory.")
-
-    def under(prefix: str) -> dict[str, NDArray[Any]]:
-        return {name.removeprefix(prefix): arrays[name] for name in sorted(arrays) if name.startswith(prefix)}
-
-    contacts = {name.partition("\t")[::2]: rows for name, rows in under("contact/").items()}
-    trajectory = Trajectory(
+    tracks = tracks_in(arrays)
+    return Trajectory(
         start=stored.start,
         sample=stored.sample,
         instruction=stored.instruction,
         success=stored.success,
-        tracks=Tracks(
-            times=arrays["times"],
-            positions=under("position/"),
-            rotations=under("rotation/"),
-            contacts=contacts if "contacts" in arrays else None,
-            opening=arrays.get("opening"),
-            pixels=under("pixel/"),
-            seen={name: None if end < 0 else int(end) for name, (end,) in under("seen/").items()},
+        tracks=replace(
+            tracks, seen={name: None if end < 0 else int(end) for name, (end,) in tracks.seen.items()}
         ),
         proprio=arrays["proprio"],
         actions=arrays["actions"],
         sampled=arrays["sampled"],
         log_probs=arrays["log_probs"],
         states=arrays.get("states"),
+        encoded=arrays.get("encoded"),
     )
+
+
+def get_trajectory(blobs: Blobs, stored: StoredTrajectory, with_frames: bool = False) -> Trajectory:
+    trajectory = trajectory_in(blobs.get(stored.arrays_key), stored)
     if with_frames and stored.frames_key:
         frames = unpack(blobs.get(stored.frames_key))
         return replace(trajectory, frames={camera: _decoded(each) for camera, each in frames.items()})

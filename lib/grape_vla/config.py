@@ -1,12 +1,16 @@
 """A run's settings. `grape align --config FILE` takes the same keys."""
 
-from typing import Literal
+from collections.abc import Sequence
+from typing import Literal, Self, TypeVar
 
 from pydantic import Field
 
+from grape_vla import options
 from grape_vla.documents import Document
 
 MAX_EPISODES = 100_000
+
+Settings = TypeVar("Settings", bound=Document)
 
 
 class Training(Document):
@@ -18,6 +22,7 @@ class Training(Document):
     """A large policy has defaults of its own for this and the next two."""
     batch_groups: int = Field(12, ge=1)
     max_batches: int = Field(96, ge=1, le=1_000_000)
+    """By default 48 for a run on more than two tasks of a suite."""
     max_kl: float = Field(0.6, gt=0)
     """Training stops here, in nats a step from the iteration's starting policy."""
     steps_at_once: int | None = Field(None, ge=1, le=1_000_000)
@@ -32,7 +37,7 @@ class Training(Document):
 
 class Gate(Document):
     starts: int = Field(24, ge=1, le=1000)
-    """Fresh starts for each task, in each iteration."""
+    """Fresh starts for each task, in each iteration. By default 16 with more than two tasks."""
     margin: float = Field(0.05, ge=0, le=1)
     """How far a task's success may fall, beyond one standard error, from the parent's or the base's."""
 
@@ -49,13 +54,13 @@ class Config(Document):
     tasks: tuple[str, ...] = ()
     """Empty for all that the objective has stages for."""
     method: Literal["tpo"] = "tpo"
-    iterations: int = Field(10, ge=1, le=100)
-    groups: int = Field(24, ge=1, le=5000)
-    """Starts for each task, in each iteration."""
-    group_size: int = Field(6, ge=2, le=64)
+    iterations: int = Field(options.ITERATIONS, ge=1, le=100)
+    groups: int = Field(options.GROUPS, ge=1, le=5000)
+    """Starts for each task, in each iteration. By default 12 with more than two tasks."""
+    group_size: int = Field(options.GROUP_SIZE, ge=2, le=64)
     seed: int = Field(0, ge=0, lt=2**63)
     """Picks the training and promotion starts, and the sampling."""
-    episodes: int = Field(400, ge=1, le=MAX_EPISODES)
+    episodes: int = Field(options.EPISODES, ge=1, le=MAX_EPISODES)
     """Of the final evaluation, over all tasks."""
     evaluation_seed: int = Field(0, ge=0, lt=2**63)
     """Picks the final evaluation's starts, as `grape eval --seed` does."""
@@ -63,3 +68,19 @@ class Config(Document):
     """Whether to check first that the policy can learn in the suite. By default, only in a joined one."""
     training: Training = Training()
     gate: Gate = Gate()
+
+    def for_tasks(self, tasks: Sequence[str]) -> Self:
+        """Tasks teach each other, so with more than two, each needs fewer starts than it would alone."""
+        fewer: dict[str, object] = {}
+        if len(tasks) > 2:
+            fewer = {
+                "groups": _unless_set(self, groups=options.GROUPS_WITH_MANY_TASKS).groups,
+                "gate": _unless_set(self.gate, starts=16),
+                "training": _unless_set(self.training, max_batches=48),
+            }
+        return self.model_copy(update=fewer | {"tasks": tuple(tasks)})
+
+
+def _unless_set(settings: Settings, **defaults: int) -> Settings:
+    unset = {name: value for name, value in defaults.items() if name not in settings.model_fields_set}
+    return settings.model_copy(update=unset)

@@ -60,7 +60,7 @@ def _segment(planned: PlannedCost, stage: StageScore, tracks: Tracks, keypoints:
     span = Span(tracks, stage.start, stage.end)
     reduction, inner = reduced(planned.expression, keypoints) or (None, None)
     if inner:
-        steps = np.arange(stage.start if reduction == "first" else span.rows.start, stage.end + 1)
+        steps = np.arange(stage.start, stage.end + 1) if reduction == "first" else np.flatnonzero(span.rows)
         values = np.asarray(inner(span), float)[steps]
     else:
         steps = np.unique(np.linspace(stage.start, stage.end, _RUNNING_POINTS).round().astype(int))

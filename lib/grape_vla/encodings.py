@@ -8,6 +8,10 @@ import torch
 from torch import Tensor
 
 from grape_vla.policies.policy import Observations, Policy
+from grape_vla.trajectory import Floats
+
+Source = Callable[[], Observations | Floats]
+"""Reads a trajectory's observations or, if the rollout kept them, their encodings."""
 
 
 class Encoder:
@@ -16,9 +20,13 @@ class Encoder:
     def __init__(self, policy: Policy, cap: int) -> None:
         self.policy, self.room = policy, cap
         self._turn = threading.Lock()
-        self._last: tuple[object, Observations] | None = None
+        self._last: tuple[object, Observations | Floats] | None = None
 
-    def read(self, source: Callable[[], Observations]) -> Observations:
+    def encode(self, source: Source, rows: slice) -> Any:
+        part = self._read(source)[rows]
+        return self.policy.encode(part) if isinstance(part, Observations) else torch.from_numpy(part)
+
+    def _read(self, source: Source) -> Observations | Floats:
         """A trajectory is read once for the pieces that it is cut into."""
         last = self._last
         if last is None or last[0] is not source:
@@ -35,9 +43,7 @@ class Encoder:
 
 
 class Encodings:
-    def __init__(
-        self, encoder: Encoder, sources: Sequence[Callable[[], Observations]], lengths: Sequence[int]
-    ) -> None:
+    def __init__(self, encoder: Encoder, sources: Sequence[Source], lengths: Sequence[int]) -> None:
         self._encoder, self._sources, self._lengths = encoder, sources, lengths
         self._kept: dict[tuple[int, int], Any] = {}
 
@@ -48,7 +54,7 @@ class Encodings:
         parts, offset = [], 0
         for source, length in zip(self._sources, self._lengths, strict=True):
             if (first := max(rows.start - offset, 0)) < (end := min(rows.stop - offset, length)):
-                parts.append(self._encoder.policy.encode(self._encoder.read(source)[first:end]))
+                parts.append(self._encoder.encode(source, slice(first, end)))
             offset += length
         encoded = (
             torch.cat(parts) if isinstance(parts[0], Tensor) else [row for part in parts for row in part]

@@ -56,7 +56,9 @@ def replayed(policy: Tokenizing, recorded: Trajectory) -> tuple[Trajectory, int]
     (sampled, clipped), real = policy.tokenize(chunks[::chunk]), real[::chunk]
     log_probs, played = _log_probs(policy, Observations.of(recorded, chunk), sampled).numpy(), real.sum(1)
     shared = np.repeat(log_probs / played, played).astype(np.float32)
-    return replace(recorded, sampled=sampled, log_probs=shared), int((clipped.any(-1) & real).sum())
+    return replace(recorded, sampled=sampled, log_probs=shared, encoded=None), int(
+        (clipped.any(-1) & real).sum()
+    )
 
 
 def _kl(policy: Policy, reference: Policy, recorded: Trajectory, rng: np.random.Generator) -> float:

@@ -31,10 +31,11 @@ class _Episode:
         self.actions: list[Any] = []
         self.sampled: list[Any] = []
         self.log_probs: list[Any] = []
+        self.encoded: list[Any] = []
         self.instruction = str(info.get("instruction", self.task.instruction))
         self.over = False
 
-    def play(self, actions: Any, sampled: Any, log_prob: Any) -> None:
+    def play(self, actions: Any, sampled: Any, log_prob: Any, encoded: Any) -> None:
         """One decision. What is left of a chunk when the episode ends is dropped."""
         before = len(self.actions)
         for action in np.atleast_2d(actions):
@@ -42,6 +43,7 @@ class _Episode:
                 self._step(action)
         played = len(self.actions) - before
         self.sampled.append(sampled)
+        self.encoded.append(encoded)
         self.log_probs += [log_prob / played] * played
 
     def _step(self, action: Any) -> None:
@@ -53,7 +55,7 @@ class _Episode:
 
     def _tracks(self) -> Tracks:
         readings = self.readings
-        poses = {name: np.stack([each.poses[name] for each in readings]) for name in self.task.keypoints}
+        poses = {name: np.array([each.poses[name] for each in readings]) for name in self.task.keypoints}
         touched = [each.contacts or set() for each in readings]
         pairs = sorted({pair for row in touched for pair in row})
         contacts = {pair: np.array([pair in row for row in touched]) for pair in pairs}
@@ -66,7 +68,7 @@ class _Episode:
         )
 
     def trajectory(self, keep_frames: bool) -> Trajectory:
-        actions, sampled, log_probs = map(np.stack, (self.actions, self.sampled, self.log_probs))
+        actions, sampled, log_probs = map(np.array, (self.actions, self.sampled, self.log_probs))
         before = self.readings[:-1]
         return Trajectory(
             start=self.attempt.start,
@@ -74,17 +76,27 @@ class _Episode:
             instruction=self.instruction,
             success=self.readings[-1].success,
             tracks=self._tracks(),
-            proprio=np.stack([each.proprio for each in before]),
+            proprio=np.array([each.proprio for each in before]),
             actions=actions,
             sampled=sampled,
             log_probs=log_probs,
             states=_if_always([each.state for each in self.readings]),
             frames=_images(before) if keep_frames else None,
+            encoded=None if self.attempt.sampling_seed is None else _if_always(self.encoded),
         )
 
 
 def _if_always(rows: Sequence[Any]) -> Floats | None:
-    return None if any(row is None for row in rows) else np.stack(rows)
+    return None if any(row is None for row in rows) else np.array(rows)
+
+
+def checked_features(encoded: Any, rows: int) -> Floats:
+    features = np.array(encoded)
+    if features.dtype != np.float32 or features.shape[:-1] != (rows,):
+        raise GrapeError(
+            f"`encoded` must be float32s, a row an observation, not {features.dtype} {features.shape}."
+        )
+    return features
 
 
 def _images(readings: Sequence[Reading]) -> Frames:
@@ -121,7 +133,12 @@ def as_they_end(
                 raise GrapeError(
                     f"`act` must give one log-probability a row, not the shape {columns[2].shape}."
                 )
-            for episode, *decision in zip(live, *columns, strict=True):
+            encoded = (
+                [None] * len(live)
+                if decided.encoded is None
+                else checked_features(decided.encoded, len(live))
+            )
+            for episode, *decision in zip(live, *columns, encoded, strict=True):
                 episode.play(*decision)
                 if episode.over:
                     yield episodes.index(episode), episode.trajectory(keep_frames)

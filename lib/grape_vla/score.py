@@ -1,23 +1,19 @@
-"""Scores one trajectory under one plan: its stages, their costs, R_ext and R_self."""
+"""A trajectory's score under a plan: its stages, their costs, R_ext and R_self."""
 
 import math
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
+from dataclasses import dataclass
 
-import numpy as np
-
-from grape_vla.costs import Span
 from grape_vla.errors import GrapeError
 from grape_vla.objectives.objective import Cost
-from grape_vla.objectives.plan import Plan, PlannedStage
-from grape_vla.trajectory import Floats, Trajectory
 
 # A finished stage costs less than UNFINISHED however badly it went, so giving up never pays.
 UNFINISHED, UNREACHED = 1.0, 2.0
+MOST_CHARGED = 1e9
 _ENOUGH_SUCCESSES = 10
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)  # Frozen, these two would take several times as long to build.
 class StageScore:
     name: str
     start: int
@@ -29,7 +25,7 @@ class StageScore:
     """What each cost's expression came to, in a finished stage; None where that isn't a number."""
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Score:
     stages: tuple[StageScore, ...]
     steps: int
@@ -52,11 +48,6 @@ class Score:
         return bool(self.success) and self.breach is None
 
 
-def r_self(log_probs: Floats) -> float:
-    """log π(ζ), under the policy that sampled ζ."""
-    return float(np.sum(log_probs, dtype=np.float64))
-
-
 def r_ext(stage_costs: Iterable[float]) -> float:
     """∏ exp(−Cᵢ)."""
     return math.exp(-sum(stage_costs))
@@ -73,21 +64,13 @@ def excess(value: float, cost: Cost) -> float:
 
 def _bounded(amount: float) -> float:
     """amount / (1 + amount): about equal to a small amount, and always below 1."""
-    amount = min(amount, 1e9)
+    amount = min(amount, MOST_CHARGED)
     return amount / (1 + amount)
 
 
 def stage_cost(measured: Iterable[tuple[Cost, float]]) -> float:
     """Of a finished stage, from its costs and their values."""
     return _bounded(sum(excess(value, cost) for cost, value in measured))
-
-
-def _finished(stage: PlannedStage, span: Span) -> StageScore:
-    measured = [(planned.cost, float(planned.expression(span))) for planned in stage.costs]
-    values = {
-        cost.name or cost.expression: value if math.isfinite(value) else None for cost, value in measured
-    }
-    return StageScore(stage.name, span.start, span.end, True, stage_cost(measured), values)
 
 
 def check_stages_end(task: str, scores: Iterable[Score]) -> None:
@@ -101,40 +84,3 @@ def check_stages_end(task: str, scores: Iterable[Score]) -> None:
                 f"On {task!r}, the stage {attempts[0].name!r} ended in none of {len(successes)} successes, "
                 "so its costs and later ones would never count. Loosen its `until`, and start a new run."
             )
-
-
-def score(trajectory: Trajectory, plan: Plan, ends: Mapping[str, int] | None = None) -> Score:
-    """`ends` holds the steps at which a user says that stages ended, by name. They outrank `until`."""
-    whole, success = Span.whole(trajectory.tracks), trajectory.success
-    stages: list[StageScore] = []
-    start, gap = 0, 0.0
-    for stage in plan.stages:
-        if stages and not stages[-1].finished:
-            stages.append(StageScore(stage.name, whole.end, whole.end, False, UNREACHED, {}))
-            continue
-        asked = replace(whole, stage=stage.name)
-        if stage.until is None or stage is plan.stages[-1]:
-            # With no outcome to go by, the last stage is held to its condition alone.
-            ended = (not stage.until or stage.until(asked)[start:].any()) if success is None else success
-            end = whole.end if ended else None
-        elif ends and stage.name in ends:
-            end = min(max(ends[stage.name], start), whole.end)
-        else:
-            met = np.flatnonzero(stage.until(asked)[start:])
-            end = start + int(met[0]) if met.size else None
-        if end is None:
-            gap = float(stage.until.gap(asked)[start:].min()) if stage.until else 0.0
-            stages.append(StageScore(stage.name, start, whole.end, False, UNFINISHED + _bounded(gap), {}))
-        else:
-            stages.append(_finished(stage, Span(whole.tracks, start, end)))
-            start = end
-    broken = [int(rows.argmax()) for limit in plan.limits if (rows := limit(whole)[1:]).any()]
-    return Score(
-        stages=tuple(stages),
-        steps=trajectory.steps,
-        success=success,
-        r_self=r_self(trajectory.log_probs),
-        r_ext=r_ext(stage.cost for stage in stages),
-        gap=gap,
-        breach=min(broken, default=None),
-    )

@@ -1,6 +1,8 @@
 """One attempt at a task, as recorded. Trajectories never change."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +15,8 @@ RECORDED, HELD_OUT = "recorded", "held-out"
 OBSTACLE = "obstacle"
 UNSTATED = "unstated"
 """The units of a checkpoint that doesn't say."""
+NEVER = 2**62
+"""A row past the end of any tracks."""
 
 Floats = NDArray[np.floating]
 Frames = dict[str, NDArray[np.uint8]]
@@ -75,29 +79,29 @@ class Tracks:
 
     times: Floats
     """Seconds."""
-    positions: dict[str, Floats]
+    positions: Mapping[str, Floats]
     """Metres, with z up from the table: (rows, 3)."""
-    rotations: dict[str, Floats] = field(default_factory=dict)
+    rotations: Mapping[str, Floats] = field(default_factory=dict)
     """w-x-y-z quaternions (rows, 4), for the keypoints that have one."""
-    contacts: dict[tuple[str, str], NDArray[np.bool_]] | None = None
+    contacts: Mapping[tuple[str, str], NDArray[np.bool_]] | None = None
     """For each sorted pair that ever touched, the steps during which it did. None if not measured."""
     opening: Floats | None = None
     """The gripper's, from 0 (closed) to 1."""
-    pixels: dict[str, Floats] = field(default_factory=dict)
+    pixels: Mapping[str, Floats] = field(default_factory=dict)
     """For keypoints tracked from pixels: rightwards and downwards, in widths of the image (rows, 2)."""
-    seen: dict[str, int | None] = field(default_factory=dict)
+    seen: Mapping[str, Any] = field(default_factory=dict)
     """For stages found in the video: the row at which each ended, or None if it never did."""
 
     @property
     def keypoints(self) -> list[str]:
-        return list(self.positions | self.pixels)
+        return list(dict.fromkeys([*self.positions, *self.pixels]))
 
     def touching(self, name: str, other: str | None = None) -> NDArray[np.bool_]:
         """The rows where `name` touched `other` or, without one, any keypoint."""
-        rows = np.zeros(len(self.times), bool)
-        for pair, touched in (self.contacts or {}).items():
+        rows = np.zeros(self.times.shape, bool)
+        for pair in (contacts := self.contacts or {}):
             if name in pair and (other is None or sorted((name, other)) == list(pair)):
-                rows |= touched
+                rows |= contacts[pair]
         return rows
 
 
@@ -122,6 +126,8 @@ class Trajectory:
     """The simulator's, for each row of the tracks, to render it again."""
     frames: Frames | None = None
     """The exact pixels from before each action. None where they weren't kept or loaded."""
+    encoded: Floats | None = None
+    """What the frozen part of the sampling policy made of each decision's observation, if it said."""
 
     @property
     def steps(self) -> int:

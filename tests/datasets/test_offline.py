@@ -19,7 +19,7 @@ from grape_vla.objectives import Weights
 from grape_vla.pairs import pairs
 from grape_vla.policies.policy import Observations
 from grape_vla.reward import rewards
-from grape_vla.score import score
+from grape_vla.scoring import score
 from grape_vla.suites.tabletop.spec import ACTION_SPEC
 from grape_vla.video import write_mp4
 

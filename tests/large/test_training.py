@@ -46,10 +46,17 @@ def flat(tensors):
     return torch.cat([each.detach().flatten() for each in tensors])
 
 
-@pytest.mark.parametrize(("at_once", "checkpointing"), [(1, False), (7, True), (1000, False)])
-def test_the_gradient_in_pieces_is_the_plain_one(fresh, job, at_once, checkpointing):
-    policy = fresh()
-    groups = updates.read_groups(job.blobs, policy, job.groups, SETTINGS)
+@pytest.mark.parametrize(
+    ("at_once", "checkpointing", "spare", "decisions"),
+    [(1, False, 1e9, 45), (7, True, 1e9, 45), (7, False, 0, 90), (1000, False, 0, 54)],
+)
+def test_the_gradient_in_pieces_is_the_plain_one(
+    fresh, job, monkeypatch, at_once, checkpointing, spare, decisions
+):
+    policy, (first, second, third) = fresh(), job.groups
+    unequal = [first, replace(second, pairs=[(2, 0)], anchors=[]), replace(third, anchors=[1, 2])]
+    groups = updates.read_groups(job.blobs, policy, unequal, SETTINGS)
+    monkeypatch.setattr("grape_vla.gradients.SPARE_BYTES", spare)
     reference, parameters = torch.cat([group.log_probs for group in groups]), list(policy.trainable())
     torch.manual_seed(0)
     for parameter in parameters:
@@ -59,10 +66,12 @@ def test_the_gradient_in_pieces_is_the_plain_one(fresh, job, at_once, checkpoint
     plain = measure(groups, log_probs, reference, beta=1)
     wanted = flat(torch.autograd.grad(plain.preference + SETTINGS.anchor * plain.anchor, parameters))
     policy.set_gradient_checkpointing(checkpointing)
+    passed, sound = [], policy.log_likelihood
+    monkeypatch.setattr(policy, "log_likelihood", lambda seen, ids: passed.extend(seen) or sound(seen, ids))
     Passes(policy, groups, at_once, Crew()).backward(
         range(3), reference, SETTINGS.model_copy(update={"beta": 1})
     )
-    assert wanted.abs().max() > 1e-2
+    assert len(passed) == decisions and wanted.abs().max() > 1e-2
     assert (flat(each.grad for each in parameters) - wanted).abs().max() < 1e-5 * wanted.abs().max()
 
 

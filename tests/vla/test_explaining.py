@@ -11,7 +11,7 @@ from grape_vla.objectives import Objective, Weights, load_objective, make_plans
 from grape_vla.reasons import reason
 from grape_vla.recharging import is_rechargeable, measuring, placed, recharged
 from grape_vla.reward import rewards, terms
-from grape_vla.score import score
+from grape_vla.scoring import score
 from grape_vla.suites.tabletop import TABLETOP
 
 SAFETY = plan_of("safety")

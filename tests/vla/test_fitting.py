@@ -6,7 +6,7 @@ from grape_vla.errors import GrapeError
 from grape_vla.fitting import Agreement, Judged, fit, preferences
 from grape_vla.objectives import make_objective, make_plans
 from grape_vla.reward import preference
-from grape_vla.score import score
+from grape_vla.scoring import score
 from grape_vla.suites.tabletop import TABLETOP
 
 

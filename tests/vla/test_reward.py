@@ -8,7 +8,7 @@ from made_up import pick_place, plan_of, tracks, trajectory
 from grape_vla.objectives import Objective, Weights, make_plans
 from grape_vla.pairs import anchors, pairs
 from grape_vla.reward import preference, r_gcpg, rewards
-from grape_vla.score import score
+from grape_vla.scoring import score
 
 PLANS = {name: plan_of(name) for name in ("completion", "safety", "efficiency")}
 TWO_STAGES = {

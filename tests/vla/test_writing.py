@@ -11,7 +11,7 @@ from motions import motion
 
 from grape_vla.models.chat import ModelError
 from grape_vla.objectives import make_plans
-from grape_vla.score import score
+from grape_vla.scoring import score
 from grape_vla.suites.suite import Task
 from grape_vla.suites.tabletop import TABLETOP
 from grape_vla.writing import vocabulary

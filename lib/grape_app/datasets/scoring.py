@@ -16,7 +16,8 @@ from grape_vla.errors import GrapeError
 from grape_vla.objectives import DEFAULT, Objective, Plan, load_objective, make_plans
 from grape_vla.objectives.recorded import BY_OUTCOME, BY_VIDEO, by_video
 from grape_vla.reward import rewards
-from grape_vla.score import Score, score
+from grape_vla.score import Score
+from grape_vla.scoring import score
 from grape_vla.trajectory import RECORDED, Start, Trajectory
 
 Groups = Sequence[Sequence[RecordingRow]]

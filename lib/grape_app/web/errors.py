@@ -13,6 +13,8 @@ from starlette.exceptions import HTTPException
 from grape_app.web.client import STATUSES
 from grape_vla.errors import GrapeError, with_full_disk_named
 
+EXPECTED = (GrapeError, HTTPException, RequestValidationError, IntegrityError)
+
 _CODES = {
     401: "unauthorized",
     403: "forbidden",
@@ -54,7 +56,7 @@ def _explain(fault: Mapping[str, Any]) -> str:
     return f"{place}: {_REASONS.get(fault['type']) or fault['msg'].removeprefix('Value error, ')}"
 
 
-async def _answer(request: Request, error: Exception) -> JSONResponse:
+async def answer(request: Request, error: Exception) -> JSONResponse:
     error = with_full_disk_named(error)
     if isinstance(error, GrapeError):
         return problem(next(STATUSES[kind] for kind in type(error).mro() if kind in STATUSES), str(error))
@@ -74,5 +76,5 @@ async def _answer(request: Request, error: Exception) -> JSONResponse:
 
 
 def answer_errors(app: FastAPI) -> None:
-    for kind in (GrapeError, HTTPException, RequestValidationError, IntegrityError, Exception):
-        app.add_exception_handler(kind, _answer)
+    for kind in (*EXPECTED, Exception):
+        app.add_exception_handler(kind, answer)

@@ -46,6 +46,10 @@ def _same(given: str, secret: str) -> bool:
     return hmac.compare_digest(given.encode(), secret.encode())
 
 
+def _too_large(limit: int) -> HTTPException:
+    return HTTPException(413, f"The body is over this route's limit of {limit >> 20} MB.")
+
+
 @dataclass(frozen=True)
 class Rules:
     max_body: int
@@ -73,13 +77,10 @@ class Guard:
         if scope["type"] == "lifespan":
             return await self.app(scope, receive, send)
         request, limit = HTTPConnection(scope), self.rules.limit(scope["path"])
-        too_large, received = (
-            HTTPException(413, f"The body is over this route's limit of {limit >> 20} MB."),
-            0,
-        )
+        received = 0
         refusal = self._check_site(request) or self._check_token(request)
         if not refusal and int(request.headers.get("content-length", 0)) > limit:
-            refusal = too_large
+            refusal = _too_large(limit)
         if refusal:
             return await problem(refusal.status_code, refusal.detail)(scope, receive, send)
 
@@ -88,7 +89,7 @@ class Guard:
             message = await receive()
             received += len(message.get("body", b""))
             if received > limit:
-                raise too_large
+                raise _too_large(limit)
             return message
 
         await self.app(scope, counted, send)

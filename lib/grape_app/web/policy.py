@@ -57,7 +57,7 @@ class Query(Message):
 
     @model_validator(mode="after")
     def _are_alike(self) -> Self:
-        if any(_form(each) != self.form for each in self.observations):
+        if any(_form(each) != self.form for each in self.observations[1:]):
             raise ValueError("the observations must all have the same cameras and sizes")
         return self
 
@@ -76,6 +76,8 @@ class ActRequest(Query):
     """To sample: for each observation a number, or its last `next_seed`. Null takes the likeliest action."""
     alone: bool = False
     """Batch it with no other request, so that its result repeats to the last bit."""
+    with_encoded: bool = False
+    """Also give each decision's `encoded`, from a policy that has one."""
     action_spec: ActionSpec | None = None
     """If given, a policy with other actions is refused."""
 
@@ -93,6 +95,8 @@ class Decision(Message):
     """What was drawn, such as tokens."""
     log_prob: float
     next_seed: State | None
+    encoded: list[float] | None = None
+    """The observation after the policy's frozen part, which training can start from."""
 
 
 class ActReply(Message):
@@ -172,6 +176,7 @@ class RemoteActor:
             proprio_type="float64" if observations.proprio.dtype == np.float64 else "float32",
             seeds=None if rngs is None else [state_of(rng) for rng in rngs],
             alone=True,
+            with_encoded=rngs is not None,
             action_spec=self.action_spec,
         )
         body = msgpack.packb(request.model_dump())
@@ -180,4 +185,8 @@ class RemoteActor:
         for rng, decision in zip(rngs or (), reply.decisions, strict=False):
             set_state(rng, decision.next_seed or "")
         columns = zip(*((each.action, each.sampled, each.log_prob) for each in reply.decisions), strict=True)
-        return Decisions(*(np.array(column, kind) for column, kind in zip(columns, reply.types, strict=True)))
+        actions, sampled, log_probs = map(np.array, columns, reply.types)
+        encoded = [each.encoded for each in reply.decisions]
+        return Decisions(
+            actions, sampled, log_probs, None if None in encoded else np.array(encoded, np.float32)
+        )

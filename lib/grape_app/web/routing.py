@@ -6,11 +6,17 @@ from typing import Any
 import msgpack
 from fastapi import Request, Response
 from fastapi.dependencies.models import Dependant
+from fastapi.exceptions import RequestValidationError
 from fastapi.routing import APIRoute
+from pydantic import TypeAdapter, ValidationError
 from pydantic_core import from_json
+from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from grape_app.web.client import MSGPACK
+from grape_app.web.errors import EXPECTED, answer
 from grape_vla.errors import GrapeError, unknown
 
 
@@ -62,3 +68,33 @@ class BinaryRoute(JsonRoute):
 
     def reader(self, content_type: str) -> type[Request]:
         return _PackedRequest if content_type.lower() == MSGPACK else _JsonRequest
+
+
+class Shortcut:
+    """Answers a route of a body's model and a reply's as FastAPI would, at a fraction of the cost."""
+
+    def __init__(self, app: ASGIApp, route: JsonRoute) -> None:
+        self._app, self._route = app, route
+        (body,) = route.dependant.body_params
+        self._validate = TypeAdapter(body.field_info.annotation).validate_python
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope.get("method") != "POST" or scope["path"] != self._route.path or scope["query_string"]:
+            return await self._app(scope, receive, send)
+        scope["route"] = self._route
+        request = self._route.reader(Headers(scope=scope).get("content-type", ""))(scope, receive)
+        try:
+            reply = await self._route.endpoint(await self._read(request))
+            response = Response(reply.model_dump_json(), media_type="application/json")
+        except EXPECTED as error:
+            response = await answer(request, error)
+        await response(scope, receive, send)
+
+    async def _read(self, request: Request) -> Any:
+        try:
+            return self._validate(await request.json())
+        except ValidationError as error:
+            faults = [{**each, "loc": ("body", *each["loc"])} for each in error.errors()]
+            raise RequestValidationError(faults) from None
+        except ClientDisconnect:
+            raise HTTPException(400, "The client left before its request was whole.") from None

@@ -200,4 +200,4 @@ class _Compiler:
         each_step = form.timing is Timing.EACH_STEP or (
             form.timing is Timing.ELEMENTWISE and any(term.each_step for term in terms)
         )
-        return _Term(lambda span: form.run(span, *(term.run(span) for term in terms)), form.gives, each_step)
+        return _Term(lambda span: form(span, *(term.run(span) for term in terms)), form.gives, each_step)

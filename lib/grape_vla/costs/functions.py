@@ -2,43 +2,64 @@
 
 import inspect
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum
+from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from grape_vla.errors import GrapeError
-from grape_vla.trajectory import Floats, Tracks
+from grape_vla.trajectory import NEVER, Floats, Tracks
 
 Value = Any
-"""A scalar, or an array with one entry for each row of the tracks."""
+"""A scalar, or an array with one entry for each row of the tracks. A sheet adds a last axis."""
 
 
 @dataclass(frozen=True)
 class Span:
-    """The steps of a trajectory that lead from row `start` of its tracks to row `end`."""
+    """The steps of a trajectory that lead from row `start` of its tracks to row `end`.
+
+    With a sheet's tracks, `start` and `end` hold a row for each of its trajectories.
+    """
 
     tracks: Tracks
-    start: int
-    end: int
+    start: Value
+    end: Value
     stage: str = ""
     """The one whose `until` is asked."""
+    known: dict[object, Value] = field(default_factory=dict)
+    """What was already measured of keypoints at each step. Spans of the same tracks may share it."""
 
     @classmethod
     def whole(cls, tracks: Tracks) -> "Span":
         return cls(tracks, 0, len(tracks.times) - 1)
 
     @property
-    def steps(self) -> slice:
-        """The rows after each step. Consecutive spans share none, so sums over stages add up."""
-        return slice(self.start + 1, self.end + 1)
+    def index(self) -> Value:
+        """Each row's number."""
+        times = self.tracks.times
+        return np.arange(len(times)).reshape(-1, *[1] * (times.ndim - 1))
 
-    @property
-    def rows(self) -> slice:
+    @cached_property
+    def steps(self) -> Value:
+        """Marks the rows after each step. Consecutive spans share none, so sums over stages add up."""
+        return (self.index > self.start) & (self.index <= self.end)
+
+    @cached_property
+    def rows(self) -> Value:
         """Like `steps`, but never empty: a span of no steps is the scene at that moment."""
-        return slice(min(self.start + 1, self.end), self.end + 1)
+        return self.steps | (self.index == self.end)
+
+    def total(self, values: Value) -> Value:
+        """Over its steps. NumPy's `sum` would round by how many trajectories and rows the sheet has."""
+        counted = np.where(self.steps, values, np.float64(0))
+        return reduce(np.add, counted) if counted[0].size > 256 else counted.cumsum(0)[-1]
+
+
+def _at(values: Value, row: Value) -> Value:
+    return values[row] if values.ndim == 1 else values[row, np.arange(values.shape[1])]
 
 
 class Type(Enum):
@@ -62,6 +83,13 @@ class Function:
     timing: Timing
     name: str
     parameters: tuple[str, ...]
+
+    def __call__(self, span: Span, *arguments: Value) -> Value:
+        if self.timing is not Timing.EACH_STEP or set(self.takes) != {Type.KEYPOINT}:
+            return self.run(span, *arguments)
+        if (key := (self.name, *arguments)) not in span.known:
+            span.known[key] = self.run(span, *arguments)
+        return span.known[key]
 
     @property
     def usage(self) -> str:
@@ -87,17 +115,27 @@ def function(
 
 def _change(rows: Floats) -> Floats:
     """Each row less the one before; zero for the first."""
-    return np.diff(rows, axis=0, prepend=rows[:1])
+    changes = np.empty_like(rows)
+    changes[0] = rows[0] - rows[0]
+    np.subtract(rows[1:], rows[:-1], out=changes[1:])
+    return changes
+
+
+def _seconds(span: Span) -> Floats:
+    """Of each step, to divide by."""
+    if "seconds" not in span.known:
+        span.known["seconds"] = seconds = _change(span.tracks.times)
+        seconds[0] = 1
+    return np.asarray(span.known["seconds"])
 
 
 def _rate(span: Span, rows: Floats) -> Floats:
-    seconds = _change(span.tracks.times)
-    seconds[0] = 1
-    return _change(rows) / seconds[:, None]
+    return _change(rows) / _seconds(span)[..., None]
 
 
 def _length(vectors: Floats) -> Floats:
-    return np.asarray(np.linalg.norm(vectors, axis=1))
+    # `norm` is several times slower over so short an axis.
+    return np.asarray(np.sqrt(reduce(np.add, (vectors[..., at] ** 2 for at in range(vectors.shape[-1])))))
 
 
 def _unmeasured(what: str, key: str) -> GrapeError:
@@ -126,11 +164,11 @@ def _distance(span: Span, a: str, b: str) -> Value:
 
 @function("horizontal_distance", (K, K))
 def _horizontal_distance(span: Span, a: str, b: str) -> Value:
-    return _length((_metres(span, a) - _metres(span, b))[:, :2])
+    return _length((_metres(span, a) - _metres(span, b))[..., :2])
 
 
 for _axis, _name in enumerate(("x", "y", "height")):
-    function(_name, (K,))(lambda span, a, axis=_axis: _metres(span, a)[:, axis])
+    function(_name, (K,))(lambda span, a, axis=_axis: _metres(span, a)[..., axis])
 
 
 @function("displacement", (K,))
@@ -140,7 +178,7 @@ def _displacement(span: Span, a: str) -> Value:
 
 @function("travelled", (K,))
 def _travelled(span: Span, a: str) -> Value:
-    return _length(_change(_metres(span, a))).cumsum()
+    return _length(_change(_metres(span, a))).cumsum(0)
 
 
 @function("image_distance", (K, K))
@@ -154,20 +192,20 @@ def _image_speed(span: Span, a: str) -> Value:
 
 
 for _axis, _name in enumerate(("image_x", "image_y")):
-    function(_name, (K,))(lambda span, a, axis=_axis: _in_image(span, a)[:, axis])
+    function(_name, (K,))(lambda span, a, axis=_axis: _in_image(span, a)[..., axis])
 
 
 @function("tilt", (K,))
 def _tilt(span: Span, a: str) -> Value:
     if a not in span.tracks.rotations:
         raise _unmeasured(f"tilt({a})", "a quaternion to that keypoint's position")
-    w, x, y, z = span.tracks.rotations[a].T
+    w, x, y, z = np.moveaxis(span.tracks.rotations[a].astype(float), -1, 0)
     return np.degrees(2 * np.arctan2(np.hypot(x, y), np.hypot(w, z)))
 
 
 @function("speed", (K,))
 def _speed(span: Span, a: str) -> Value:
-    return _length(_rate(span, _metres(span, a)))
+    return _length(_change(_metres(span, a))) / _seconds(span)
 
 
 @function("acceleration", (K,))
@@ -209,8 +247,7 @@ def _seen(span: Span) -> Value:
             f"seen() ends the stage {span.stage!r}, but the stages seen in this recording's video are: "
             f"{', '.join(seen) or 'none'}. Find them with `grape datasets see`."
         )
-    rows = np.arange(len(span.tracks.times))
-    return rows >= (len(rows) if (end := seen[span.stage]) is None else end)
+    return span.index >= (NEVER if (end := seen[span.stage]) is None else end)
 
 
 @function("time", ())
@@ -220,27 +257,32 @@ def _time(span: Span) -> Value:
 
 @function("path_length", (K,), Timing.STAGE)
 def _path_length(span: Span, a: str) -> Value:
-    return _length(_change(_metres(span, a)))[span.steps].sum()
+    return span.total(_length(_change(_metres(span, a))))
 
 
 @function("duration", (), Timing.STAGE)
 def _duration(span: Span) -> Value:
-    return span.tracks.times[span.end] - span.tracks.times[span.start]
+    return _at(span.tracks.times, span.end) - _at(span.tracks.times, span.start)
 
 
 @function("integral", (N,), Timing.REDUCTION)
 def _integral(span: Span, value: NDArray[Any]) -> Value:
-    return (value * _change(span.tracks.times))[span.steps].sum()
+    return span.total(value * _change(span.tracks.times))
 
 
-function("sum", (N,), Timing.REDUCTION)(lambda span, value: value[span.steps].sum())
-function("min", (N,), Timing.REDUCTION)(lambda span, value: value[span.rows].min())
-function("max", (N,), Timing.REDUCTION)(lambda span, value: value[span.rows].max())
-function("mean", (N,), Timing.REDUCTION)(lambda span, value: value[span.rows].mean())
-function("first", (N,), Timing.REDUCTION)(lambda span, value: value[span.start])
-function("last", (N,), Timing.REDUCTION)(lambda span, value: value[span.end])
-function("any", (T,), Timing.REDUCTION, T)(lambda span, condition: condition[span.rows].any())
-function("all", (T,), Timing.REDUCTION, T)(lambda span, condition: condition[span.rows].all())
+@function("mean", (N,), Timing.REDUCTION)
+def _mean(span: Span, value: Value) -> Value:
+    steps = np.subtract(span.end, span.start)
+    return np.where(steps, span.total(value) / steps, _at(value, span.end))[()]
+
+
+function("sum", (N,), Timing.REDUCTION)(lambda span, value: span.total(value))
+function("min", (N,), Timing.REDUCTION)(lambda span, value: np.where(span.rows, value, np.inf).min(0))
+function("max", (N,), Timing.REDUCTION)(lambda span, value: np.where(span.rows, value, -np.inf).max(0))
+function("first", (N,), Timing.REDUCTION)(lambda span, value: _at(value, span.start))
+function("last", (N,), Timing.REDUCTION)(lambda span, value: _at(value, span.end))
+function("any", (T,), Timing.REDUCTION, T)(lambda span, condition: (condition & span.rows).any(0))
+function("all", (T,), Timing.REDUCTION, T)(lambda span, condition: (condition | ~span.rows).all(0))
 function("min", (N, N), Timing.ELEMENTWISE)(lambda span, a, b: np.minimum(a, b))
 function("max", (N, N), Timing.ELEMENTWISE)(lambda span, a, b: np.maximum(a, b))
 function("abs", (N,), Timing.ELEMENTWISE)(lambda span, value: np.abs(value))

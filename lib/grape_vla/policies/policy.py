@@ -50,6 +50,8 @@ class Decisions:
     """(rows, A) or, with chunks, (rows, chunk, A)."""
     sampled: NDArray[np.number]
     log_probs: Floats
+    encoded: Floats | None = None
+    """What `encode` gave, if that is a few float32s a row. It is stored, so training reads no frames."""
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,8 @@ class Advice:
 
     steps_at_once: int = 8192
     gradient_checkpointing: bool = False
+    threads: int | None = None
+    """PyTorch's, in training. By default one for each core."""
     mismatch: float = 0.01
     """Mean nats a decision between rollout and training that rounding can't explain."""
 

@@ -1,5 +1,6 @@
 """Checks and copies what an environment reports, so that a slip in it can't become a wrong result."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -62,7 +63,7 @@ def read(task: Task, observation: Any, info: dict[str, Any]) -> Reading:
             if image.dtype != np.uint8 or image.shape[2:] != (3,):
                 raise ValueError(f"the camera {camera!r} gave {image.dtype} {image.shape}")
         for name, pose in reading.poses.items():
-            if pose.shape not in ((3,), (7,)) or not np.isfinite(pose).all():
+            if pose.shape not in ((3,), (7,)) or not math.isfinite(sum(pose.tolist())):
                 raise ValueError(f"the keypoint {name!r} must be 3 or 7 finite numbers")
     except (KeyError, IndexError, AttributeError, TypeError, ValueError) as error:
         cause = f"it gave no {error}" if isinstance(error, KeyError) else error

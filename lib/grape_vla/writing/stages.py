@@ -13,7 +13,7 @@ from grape_vla.costs import ExpressionError, Role, Span, compile_expression
 from grape_vla.models.asking import Asker, Fault
 from grape_vla.models.chat import Question, Schema, matching, one_of, record, some
 from grape_vla.objectives.plan import Plan, PlannedStage
-from grape_vla.score import score
+from grape_vla.scoring import score
 from grape_vla.writing.lesson import lesson
 from grape_vla.writing.scene import Scene
 from grape_vla.writing.vocabulary import STAGE_WORDS

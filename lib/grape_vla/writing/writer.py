@@ -8,7 +8,7 @@ from grape_vla.costs.english import say_condition, say_cost
 from grape_vla.models.asking import Asker, Fault
 from grape_vla.models.chat import ChatModel, ModelError
 from grape_vla.objectives.objective import MAX_ENTRIES, Cost, Limit, Objective, Stage
-from grape_vla.score import score
+from grape_vla.scoring import score
 from grape_vla.suites.suite import Task
 from grape_vla.writing.accounts import Account, Reading, Written
 from grape_vla.writing.charges import Charge, charges

@@ -6,13 +6,14 @@ from typing import Self, cast
 
 from fastapi import FastAPI
 from pydantic import Field, JsonValue, model_validator
+from starlette.middleware import Middleware
 
 from grape_app.deployments import DEFAULT_ALIAS
 from grape_app.settings import Settings
 from grape_app.web.guard import Rules
 from grape_app.web.peers import connect
 from grape_app.web.policy import ActReply, ActRequest, Checked, Checkpoint, Message, Query, Reference
-from grape_app.web.routing import BinaryRoute
+from grape_app.web.routing import BinaryRoute, Shortcut
 from grape_app.web.service import make_service, router
 from grape_app.workers import default_count
 from grape_policy import inference, simulators
@@ -71,17 +72,18 @@ def make_app(settings: Settings) -> FastAPI:
     versions = Versions(store, settings.max_loaded, settings)
     serial, parallel, remote = Batcher(1), Batcher(default_count()), Batcher(_REMOTE_LANES)
 
-    def batcher(version: Version) -> Batcher:
+    def batcher(version: Version, joins: bool = False) -> Batcher:
+        """Requests that can be joined share one lane: split over several, each pass would have few."""
         if getattr(version.policy, "remote", False):
             return remote
-        return parallel if is_thread_safe(cast(Policy, version.policy)) else serial
+        return parallel if not joins and is_thread_safe(cast(Policy, version.policy)) else serial
 
     @routes.post("/actions")
     async def act(request: ActRequest) -> ActReply:
         version = await versions.get(request.policy)
         if request.action_spec:
             version.policy.action_spec.check_is(request.action_spec)
-        return await batcher(version).act(version, request)
+        return await batcher(version, not request.alone).act(version, request)
 
     @routes.post("/log-probs")
     async def log_probs(request: LogProbRequest) -> LogProbReply:
@@ -114,7 +116,8 @@ def make_app(settings: Settings) -> FastAPI:
         return Checked(action_spec=versions.load(checkpoint.files).action_spec)
 
     # Healthy without the store, as it still serves what is loaded.
-    app = make_service("policy", settings, _RULES, lambda: None)
+    shortcut = Middleware(Shortcut, cast(BinaryRoute, routes.routes[0]))  # Every robot's every step takes it.
+    app = make_service("policy", settings, _RULES, lambda: None, middleware=[shortcut])
     app.include_router(routes)
     app.include_router(simulators.routes_for(store, settings.lease))
     return app

@@ -11,6 +11,7 @@ from pydantic import JsonValue
 from grape_app.web.policy import ActReply, ActRequest, Decision, Query, set_state, state_of, unpack
 from grape_policy.versions import Version
 from grape_vla.errors import GrapeError
+from grape_vla.rollout import checked_features
 
 
 @contextmanager
@@ -42,8 +43,12 @@ def act(version: Version, requests: Sequence[ActRequest]) -> list[ActReply]:
         actions, sampled, log_probs = map(np.asarray, (decided.actions, decided.sampled, decided.log_probs))
         _check_finite(version, actions, sampled, log_probs)
         states = [state_of(rngs[row]) if rngs else None for row in range(len(observations.instructions))]
-        rows = zip(actions.tolist(), sampled.tolist(), log_probs.tolist(), states, strict=True)
-        decisions = iter([Decision(action=a, sampled=s, log_prob=p, next_seed=n) for a, s, p, n in rows])
+        wanted = requests[0].with_encoded and decided.encoded is not None
+        encoded = checked_features(decided.encoded, len(states)).tolist() if wanted else [None] * len(states)
+        rows = zip(actions.tolist(), sampled.tolist(), log_probs.tolist(), states, encoded, strict=True)
+        decisions = iter(
+            [Decision(action=a, sampled=s, log_prob=p, next_seed=n, encoded=e) for a, s, p, n, e in rows]
+        )
     types = (actions.dtype.name, sampled.dtype.name, log_probs.dtype.name)
     return [
         ActReply(policy=version.id, decisions=list(islice(decisions, len(request.observations))), types=types)

@@ -21,7 +21,7 @@ from grape_vla.writing.accounts import Written
 
 
 def make_app(settings: Settings) -> FastAPI:
-    scorer, routes = LocalScorer(settings.blobs(), readers=4), router(prefix="/v1")
+    scorer, routes = LocalScorer(settings.blobs()), router(prefix="/v1")
     desk = Desk()
 
     @routes.post("/plans")
@@ -35,7 +35,7 @@ def make_app(settings: Settings) -> FastAPI:
     @routes.post("/scores")
     def scores(request: ScoreRequest) -> Scores:
         """Stored trajectories under an objective, in the order given."""
-        return Scores(scores=scorer.score(request.objective, request.keypoints, request.subjects))
+        return Scores(scores=list(scorer.score(request.objective, request.keypoints, request.subjects)))
 
     @routes.post("/objectives")
     async def write_objective(request: WriteRequest) -> Written:

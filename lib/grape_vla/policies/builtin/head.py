@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from grape_vla.policies.builtin.vision import CENTRE, POINTS, SPREAD, Percept
+from grape_vla.policies.builtin.vision import CENTRE, POINTS, SPREAD
 
 BINS = 21
 LEVELS = torch.linspace(-1, 1, BINS)
@@ -20,14 +20,14 @@ def tokenize(actions: Tensor) -> Tensor:
     return ((actions.clamp(-1, 1) + 1) * (BINS - 1) / 2).round().long()
 
 
-def features(percept: Percept, proprio: Tensor) -> Tensor:
+def features(places: Tensor, present: Tensor, manner: Tensor, proprio: Tensor) -> Tensor:
     """The backbone's estimates as offsets from the hand, which generalise better than places do."""
-    hand, present = proprio[:, :3], percept.present.sigmoid()
-    offsets = (percept.places - hand[:, None]) * present[..., None]
-    to_go = percept.places[:, POINTS.index("goal")] - percept.places[:, POINTS.index("object")]
+    hand, present = proprio[:, :3], present.sigmoid()
+    offsets = (places - hand[:, None]) * present[..., None]
+    to_go = places[:, POINTS.index("goal")] - places[:, POINTS.index("object")]
     offsets = torch.cat([offsets.flatten(1), to_go], dim=1)
     body = [(hand - CENTRE) / SPREAD, 4 * proprio[:, 3:4] - 2.5]
-    manner = 2 * percept.manner.sigmoid() - 1
+    manner = 2 * manner.sigmoid() - 1
     return torch.cat([offsets / SPREAD, (offsets / _NEAR).tanh(), present, *body, manner], dim=1)
 
 

@@ -17,7 +17,7 @@ from grape_vla.policies import MANIFEST, read_manifest
 from grape_vla.policies.builtin.head import LEVELS, Head, features, tokenize
 from grape_vla.policies.builtin.text import embed
 from grape_vla.policies.builtin.vision import Vision
-from grape_vla.policies.policy import Decisions, Observations
+from grape_vla.policies.policy import Advice, Decisions, Observations
 from grape_vla.trajectory import ActionSpec, Floats
 
 WEIGHTS = "model.safetensors"
@@ -32,6 +32,9 @@ class Manifest(Document):
 
 class BuiltinPolicy(nn.Module):
     thread_safe = True
+    light = True
+    """A pass takes milliseconds."""
+    advice = Advice(threads=1)  # The head is too small to share, and the other cores play episodes meanwhile.
 
     def __init__(self, manifest: Manifest) -> None:
         super().__init__()
@@ -56,20 +59,22 @@ class BuiltinPolicy(nn.Module):
                 f"This policy needs the camera {camera!r} at {(size, size, 3)} and 4 numbers of "
                 f"proprioception, but got {shapes} and {observations.proprio.shape[1:]}."
             )
-        images = torch.from_numpy(observations.images[camera])
         proprio = torch.from_numpy(observations.proprio).float()
-        return features(self.vision(images, embed(observations.instructions), proprio), proprio)
+        inputs = torch.from_numpy(observations.images[camera]), embed(observations.instructions), proprio
+        percept = self.vision(*(each.to(self.vision.cells.device) for each in inputs))
+        return features(percept.places.cpu(), percept.present.cpu(), percept.manner.cpu(), proprio)
 
     def log_likelihood(self, encoded: Tensor, sampled: Tensor) -> Tensor:
         return _of_tokens(self.head(encoded), sampled)
 
     @torch.no_grad()
     def act(self, observations: Observations, rngs: Sequence[np.random.Generator] | None) -> Decisions:
-        log_probs = self.head(self.encode(observations))
+        log_probs = self.head(encoded := self.encode(observations))
         # The greatest log-probability plus Gumbel noise is an exact sample.
         noise = 0 if rngs is None else np.stack([rng.gumbel(size=log_probs.shape[1:]) for rng in rngs])
         tokens = torch.from_numpy((log_probs.numpy() + noise).argmax(-1))
-        return Decisions(LEVELS[tokens].numpy(), tokens.numpy(), _of_tokens(log_probs, tokens).numpy())
+        columns = LEVELS[tokens], tokens, _of_tokens(log_probs, tokens), encoded
+        return Decisions(*(column.numpy() for column in columns))
 
     def tokenize(self, chunks: Floats) -> tuple[NDArray[np.number], NDArray[np.bool_]]:
         return tokenize(torch.from_numpy(chunks[:, 0])).numpy(), np.abs(chunks) > 1
@@ -88,6 +93,8 @@ class BuiltinPolicy(nn.Module):
             policy.load_state_dict(load_file(folder / WEIGHTS))
         except (OSError, RuntimeError, SafetensorError) as error:
             raise GrapeError(f"The checkpoint's {WEIGHTS} can't be loaded: {error}") from None
+        if torch.cuda.is_available():
+            policy.vision.cuda()  # The head is quicker where its few numbers are.
         return policy
 
 

@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional as F
 
 from grape_vla.policies.builtin.text import WIDTH
 
@@ -40,9 +39,13 @@ def _convolution(inputs: int, kernel: int, padding: int, stride: int = 1, dilati
 
 
 class Vision(nn.Module):
+    cells: Tensor
+    centre: Tensor
+
     def __init__(self, image_size: int) -> None:
         super().__init__()
-        self.cells = cell_centres(image_size)
+        self.register_buffer("cells", cell_centres(image_size), persistent=False)
+        self.register_buffer("centre", CENTRE, persistent=False)
         self.language = nn.Sequential(nn.Linear(WIDTH, 64), nn.GELU(), nn.Linear(64, 2 * _CHANNELS))
         self.manner = nn.Linear(WIDTH, 1)
         self.stem = _convolution(3, STRIDE + 2, stride=STRIDE, padding=1)
@@ -64,14 +67,16 @@ class Vision(nn.Module):
         text = text * WIDTH**0.5 / 2
         gain, shift = self.language(text)[..., None, None].chunk(2, dim=1)
         x = self.stem(images.permute(0, 3, 1, 2).float().div_(128).sub_(1))
-        x = F.relu(torch.addcmul(shift, x, 1 + gain))  # The instruction picks what stands out (FiLM).
-        x = F.relu(self.near(x))
-        x = (x + F.relu(self.far(x))).permute(0, 2, 3, 1).flatten(1, 2)
-        heat = self.heat(x).transpose(1, 2).log_softmax(-1)
+        x = torch.addcmul(shift, x, 1 + gain).relu_()  # The instruction picks what stands out (FiLM).
+        x = self.near(x).relu_()
+        x = (x + self.far(x).relu_()).permute(0, 2, 3, 1).flatten(1, 2)
+        heat = torch.baddbmm(
+            self.heat.bias[:, None], self.heat.weight.expand(len(x), -1, -1), x.mT
+        ).log_softmax(-1)
         attention = heat.clamp(min=-30).exp()  # Smaller values would be denormal, and slow.
         seen_at, looks, peak = attention @ self.cells, attention @ x, attention.amax(-1, keepdim=True)
-        hand = torch.cat([(proprio[:, :3] - CENTRE) / SPREAD, 4 * proprio[:, 3:4] - 3], dim=1)
+        hand = torch.cat([(proprio[:, :3] - self.centre) / SPREAD, 4 * proprio[:, 3:4] - 3], dim=1)
         summary = torch.cat([3 * seen_at, looks / 4, peak], dim=-1).flatten(1)
         out = self.readout(torch.cat([summary, hand], dim=1)).unflatten(1, (len(POINTS), 4))
-        places = CENTRE + SPREAD * (self.unproject(3 * seen_at) + out[..., :3] / 4)
+        places = self.centre + SPREAD * (self.unproject(3 * seen_at) + out[..., :3] / 4)
         return Percept(heat, places, out[..., 3], self.manner(text))

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from grape_vla.policies.vla.manifest import Convention
+from grape_vla.options import Convention
 from grape_vla.trajectory import ActionSpec, Floats
 
 NAMES = ("x", "y", "z", "roll", "pitch", "yaw", "gripper")

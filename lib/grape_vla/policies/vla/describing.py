@@ -9,9 +9,10 @@ from pydantic import Field
 
 from grape_vla.documents import Document, validate
 from grape_vla.errors import GrapeError, unknown
+from grape_vla.options import Convention, Precision
 from grape_vla.policies.vla.bases import CONFIG, open_base, read_json, read_merged
 from grape_vla.policies.vla.conventions import ACTION_SPECS, convention_of
-from grape_vla.policies.vla.manifest import Convention, Manifest, Precision, Scale
+from grape_vla.policies.vla.manifest import Manifest, Scale
 from grape_vla.policies.vla.openvla.inputs import Inputs
 from grape_vla.trajectory import UNSTATED, ActionSpec
 

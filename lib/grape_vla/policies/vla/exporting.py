@@ -10,9 +10,9 @@ import torch
 from safetensors import SafetensorError
 
 from grape_vla.errors import GrapeError
+from grape_vla.options import Precision
 from grape_vla.policies.policy import Observations
 from grape_vla.policies.vla.describing import describe
-from grape_vla.policies.vla.manifest import Precision
 from grape_vla.policies.vla.merging import lost_in, safe_precision, write_merged
 from grape_vla.policies.vla.policy import VlaPolicy
 

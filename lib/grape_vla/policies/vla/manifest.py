@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
 from grape_vla.documents import Document
+from grape_vla.options import Convention, Precision
 from grape_vla.policies import MANIFEST
 from grape_vla.trajectory import ActionSpec, Floats
 
@@ -16,8 +17,6 @@ MOST_LOST = 0.2
 """The error that rounding a merge may make, as a share of the update."""
 
 Family = Literal["openvla", "transformers"]
-Convention = Literal["plain", "libero", "bridge"]
-Precision = Literal["auto", "bfloat16", "float16", "float32"]
 Hash = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
 
 _SMALL, _HEAVY = 100 << 20, 1 << 30

@@ -11,9 +11,10 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor
 
 from grape_vla.models.loading import pretrained
+from grape_vla.options import Precision
 from grape_vla.policies.vla.bases import BESIDE, CONFIG, INDEX, read_json, read_merged, shards
 from grape_vla.policies.vla.describing import STATISTICS, scale_of, statistics
-from grape_vla.policies.vla.manifest import MERGED, MOST_LOST, Merged, Precision
+from grape_vla.policies.vla.manifest import MERGED, MOST_LOST, Merged
 from grape_vla.policies.vla.network import Delta
 from grape_vla.policies.vla.policy import VlaPolicy
 

@@ -4,6 +4,7 @@ import os
 import sys
 from ctypes.util import find_library
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import gymnasium
@@ -14,8 +15,16 @@ from grape_vla.suites.tabletop.catalogue import CATALOGUES
 from grape_vla.suites.tabletop.layout import RULES
 from grape_vla.suites.tabletop.spec import ACTION_SPEC, MAX_STEPS, keypoints_of, nouns_of
 
+
+def back_end(device: Path = Path("/dev/nvidiactl")) -> str:
+    """EGL where an NVIDIA GPU can draw. A container often has the GPU, and not its graphics libraries."""
+    hidden = os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1")
+    usable = device.exists() and not hidden and find_library("EGL") and find_library("EGL_nvidia")
+    return "egl" if usable else "osmesa"
+
+
 # MuJoCo picks its OpenGL back end on import, and on Linux its default needs a display.
-_SOFTWARE = sys.platform == "linux" and os.environ.setdefault("MUJOCO_GL", "osmesa") == "osmesa"
+_SOFTWARE = sys.platform == "linux" and os.environ.setdefault("MUJOCO_GL", back_end()) == "osmesa"
 # Frames are small, so Mesa's own threads cost more than they save; episodes run in parallel instead.
 os.environ.setdefault("LP_NUM_THREADS", "0")
 

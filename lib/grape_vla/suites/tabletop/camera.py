@@ -11,7 +11,10 @@ from numpy.typing import NDArray
 from grape_vla.errors import GrapeError
 from grape_vla.suites.tabletop.spec import CAMERA
 
-NO_OPENGL = "MuJoCo can't render here. On Debian or Ubuntu, run: sudo apt-get install libosmesa6"
+NO_OPENGL = (
+    "MuJoCo can't render here. To render without a GPU, set MUJOCO_GL=osmesa and, on Debian or Ubuntu, run: "
+    "sudo apt-get install libosmesa6"
+)
 
 _local = threading.local()
 
@@ -28,7 +31,7 @@ class _Canvas:
             self.gl = mujoco.GLContext(1, 1)
             self.gl.make_current()
             self.context = mujoco.MjrContext(model, mujoco.mjtFontScale.mjFONTSCALE_50)
-        except (AttributeError, RuntimeError, mujoco.FatalError) as error:
+        except (AttributeError, ImportError, RuntimeError, mujoco.FatalError) as error:
             raise GrapeError(f"{NO_OPENGL} ({error})") from error
         atexit.register(self.gl.free)  # Any later, and PyOpenGL is already torn down.
         self.size = 0

@@ -1,6 +1,7 @@
 """The tabletop tasks as a Gymnasium environment."""
 
-from functools import cache
+import math
+from functools import cache, lru_cache
 from itertools import combinations
 from typing import Any
 
@@ -20,11 +21,14 @@ MAX_SLIDE_LIFT = 0.03  # Any higher ends `slide` as a failure.
 
 _SUBSTEPS = round(ACTION_SPEC.dt / TIMESTEP)
 _HOME = (0.0, 0.62, 0.22)
-_REACH = np.array([[-0.3, 0.43, 0.05], [0.3, 0.88, 0.3]])  # Limits of the wrist; the fingertips are lower.
+_NEAREST, _FURTHEST = np.array([[-0.3, 0.43, 0.05], [0.3, 0.88, 0.3]])  # The wrist's; fingertips are lower.
 _ARM_JOINTS = 9
 _FINGERTIP_TO_GRASP = np.array([0.0, 0.0, 0.012])
 
 Observation = dict[str, Any]
+
+_model_of = lru_cache(maxsize=4)(build_model)
+"""A group's episodes share their model, which nothing writes to."""
 
 
 @cache
@@ -63,41 +67,41 @@ class TabletopEnv(gymnasium.Env[Observation, NDArray[np.float32]]):
     ) -> tuple[Observation, dict[str, Any]]:
         super().reset(seed=seed)
         self.arrange(draw_layout(self.task, self.split, self.np_random))
-        observation, info = self._observe(self.data.contact.geom)
+        observation, info = self._observe(self.data.contact.geom.tolist())
         return observation, info | {"instruction": self.layout.instruction}
 
     def arrange(self, layout: Layout) -> None:
-        """Starts from a new model and new data, so that nothing of the last episode can leak in."""
+        """Starts from new data, so that nothing of the last episode can leak in."""
         self.layout = layout
-        self.model = model = build_model(layout)
+        self.model = model = _model_of(layout)
         self.data = data = mujoco.MjData(model)
         data.qpos[:_ARM_JOINTS] = _home_pose()
         data.mocap_pos[0] = _HOME
         data.ctrl[:] = (-1, 1)
         mujoco.mj_forward(model, data)
-        self._bodies = [model.body("hand" if name == "gripper" else name).id for name in self.names]
-        self._tips = [model.site(f"{side}EndEffector").id for side in ("left", "right")]
-        # Which keypoint each geom belongs to; the table gets one past the last.
-        roots = model.body_rootid[model.geom_bodyid]
-        self._owner = np.full(model.ngeom, len(self.names))
-        for index, body in enumerate(self._bodies):
-            self._owner[roots == model.body_rootid[body]] = index
+        self._bodies = np.array([model.body("hand" if name == "gripper" else name).id for name in self.names])
+        # Views of the data, which follow it.
+        self._tips = [data.site(f"{side}EndEffector").xpos for side in ("left", "right")]
+        self._object, self._target = data.body("object").xpos, data.mocap_pos[0]
+        owners = dict(zip(model.body_rootid[self._bodies].tolist(), self.names, strict=True))
+        self._owner = [owners.get(root) for root in model.body_rootid[model.geom_bodyid].tolist()]
+        """Each geom's keypoint. The table has none."""
         # Gripper poses are given relative to this one, so that its tilt starts at zero like an object's.
         self._level = data.xquat[self._bodies[0]] * (1, -1, -1, -1)
         self._steps = 0
 
     def step(self, action: NDArray[np.float32]) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
         model, data = self.model, self.data
-        command = np.clip(action, -1, 1)
-        data.mocap_pos[0] = np.clip(data.mocap_pos[0] + STRIDE * command[:3], *_REACH)
+        command = np.minimum(np.maximum(action, -1), 1)  # `clip` takes several times as long.
+        np.minimum(np.maximum(self._target + STRIDE * command[:3], _NEAREST), _FURTHEST, out=self._target)
         data.ctrl[:] = command[3], -command[3]
-        touching = []
+        touching, contacts = [], data.contact
         for _ in range(_SUBSTEPS):  # One at a time, or a glancing contact would go unseen.
             mujoco.mj_step(model, data)
-            touching.append(data.contact.geom.copy())
+            touching += contacts.geom.tolist()
         mujoco.mj_kinematics(model, data)
         self._steps += 1
-        observation, info = self._observe(np.concatenate(touching))
+        observation, info = self._observe(touching)
         ended = info["success"] or (RULES[self.task].slide and self._lift() > MAX_SLIDE_LIFT)
         return observation, float(info["success"]), ended, not ended and self._steps >= MAX_STEPS, info
 
@@ -117,30 +121,28 @@ class TabletopEnv(gymnasium.Env[Observation, NDArray[np.float32]]):
         return photograph_with_depth(self.model, self.data, size)
 
     def _lift(self) -> float:
-        return float(self.data.body("object").xpos[2] - self.layout.target.item.half_height)
+        return float(self._object[2] - self.layout.target.item.half_height)
 
     def _grasp_point(self) -> NDArray[np.float64]:
-        left, right = self.data.site_xpos[self._tips]
+        left, right = self._tips
         return np.asarray((left + right) / 2 + _FINGERTIP_TO_GRASP)
 
-    def _observe(self, touching: NDArray[np.int32]) -> tuple[Observation, dict[str, Any]]:
-        data, names = self.data, self.names
-        poses = np.concatenate([data.xpos[self._bodies], data.xquat[self._bodies]], axis=1)
+    def _observe(self, touching: list[list[int]]) -> tuple[Observation, dict[str, Any]]:
+        data, names, owner = self.data, self.names, self._owner
+        poses = np.concatenate([data.xpos, data.xquat], axis=1).take(self._bodies, 0)
         poses[0, :3] = hand = self._grasp_point()
         mujoco.mju_mulQuat(poses[0, 3:], data.xquat[self._bodies[0]], self._level)
         keypoints = dict(zip(names, poses, strict=True))
-        met = np.zeros((len(names) + 1,) * 2, bool)
-        first, second = self._owner[touching].T
-        met[first, second] = met[second, first] = True
-        contacts = [(names[a], names[b]) for a, b in combinations(range(len(names)), 2) if met[a, b]]
-        opening = min(max(1 - (data.qpos[7] - data.qpos[8]) / 0.07, 0.0), 1.0)
+        met = {(owner[a], owner[b]) for a, b in touching}
+        contacts = [(a, b) for a, b in combinations(names, 2) if (a, b) in met or (b, a) in met]
+        left, right = data.qpos[7:9].tolist()
+        opening = min(max(1 - (left - right) / 0.07, 0.0), 1.0)
 
-        thing, goal = keypoints["object"], keypoints["goal"]
-        on_mat = self._lift() < 0.005 and np.hypot(*(thing[:2] - goal[:2])) < GOAL_RADIUS
+        on_mat = self._lift() < 0.005 and math.dist(self._object[:2].tolist(), self.layout.goal) < GOAL_RADIUS
         released = ("gripper", "object") not in contacts
         observation = {
             "images": {CAMERA: photograph(self.model, data, IMAGE_SIZE)},
-            "proprio": np.array([*hand, opening], np.float32),
+            "proprio": np.array([*hand.tolist(), opening], np.float32),
         }
         info = {
             "keypoints": keypoints,

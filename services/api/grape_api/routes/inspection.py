@@ -21,7 +21,8 @@ from grape_vla.errors import Conflict, GrapeError
 from grape_vla.objectives import Objective, Plan, make_plans
 from grape_vla.reasons import Reason, reason
 from grape_vla.reward import Terms, terms
-from grape_vla.score import Score, StageScore, score
+from grape_vla.score import Score, StageScore
+from grape_vla.scoring import score
 
 routes = router(prefix="/api/trajectories", tags=["trajectories"])
 
