@@ -36,7 +36,7 @@ def _metaworld(effects: bool) -> Any:
     import mujoco
     from metaworld.envs import SawyerPickPlaceEnvV3
 
-    env = SawyerPickPlaceEnvV3(
+    env: Any = SawyerPickPlaceEnvV3(
         render_mode="rgb_array", camera_name="corner2", width=IMAGE_SIZE, height=IMAGE_SIZE
     )
     env._set_task_called, env._freeze_rand_vec, env.seeded_rand_vec = True, False, True

@@ -98,7 +98,8 @@ class Workers:
         if self._pool is None:
             return partial(function, self.bench, item)
         with _alive():
-            return _alive()(self._pool.submit(_work, function, item).result)
+            result: Callable[[], Result] = self._pool.submit(_work, function, item).result
+        return _alive()(result)
 
     def map(self, function: Callable[[Bench, Item], Result], items: Sequence[Item]) -> Iterator[Result]:
         started = deque(self.start(function, item) for item in items)

@@ -8,8 +8,10 @@ from made_up import align_rover, rover_policy, weights
 
 import grape_app as grape
 from grape_app import reports, steps, updates
+from grape_app.workers import Workers
 from grape_store.store import Store
 from grape_store.tables import Use
+from grape_vla.config import Config
 from grape_vla.loop import Kind
 
 
@@ -158,3 +160,22 @@ def test_the_callers_policy_is_left_as_it_was():
     aligned = grape.load(align_rover(policy=policy)["run"])
     assert not policy.correction(torch.ones(4)).any()
     assert aligned.correction(torch.ones(4)).any()
+
+
+def test_many_tasks_take_fewer_starts_unless_the_user_said():
+    def sizes(tasks, **settings):
+        config = Config.model_validate(settings).for_tasks(tasks)
+        return config.groups, config.gate.starts, config.training.max_batches
+
+    assert [sizes("ab"), sizes("abc", gate={"margin": 0.1})] == [(24, 24, 96), (12, 16, 48)]
+    assert sizes("abc", groups=24, gate={"starts": 24}, training={"max_batches": 96}) == (24, 24, 96)
+
+
+def test_the_older_policies_start_on_the_gate_before_training_and_nothing_is_played_twice(monkeypatch):
+    events, start, update = [], Workers.start, updates.update
+    monkeypatch.setattr(Workers, "start", lambda *given: events.append(given[2][1]) or start(*given))
+    monkeypatch.setattr(updates, "update", lambda *given: events.append("train") or update(*given))
+    report = align_rover(iterations=1)
+    trials = [each for each in events[: events.index("train")] if each.attempts[0].sampling_seed is None]
+    assert {each.policy_id for each in trials} == {report["base"]}
+    assert len(set(events)) == len(events)

@@ -96,3 +96,14 @@ def test_the_wheel_alone_can_align_from_another_folder(tmp_path):
     command = [sys.executable, "-c", program, "align", *settings(tmp_path, tasks=["slide"]), "--json"]
     result = subprocess.run(command, cwd=tmp_path, env=environment, stdout=subprocess.PIPE, check=True)
     assert json.loads(result.stdout)["status"] == "succeeded"
+
+
+def test_help_loads_nothing_heavy():
+    shown = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "grape_cli", "--help"],
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+    loaded = {line.rpartition("|")[2].strip() for line in shown.stderr.splitlines()}
+    assert "typer" in loaded and not loaded & {"numpy", "pydantic", "sqlalchemy", "torch"}

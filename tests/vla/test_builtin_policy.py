@@ -4,6 +4,10 @@ import numpy as np
 import pytest
 import torch
 
+from grape_app.updates import Ranked, read_groups
+from grape_store.blobs import FolderBlobs
+from grape_store.trajectories import put_trajectory
+from grape_vla.config import Training
 from grape_vla.errors import GrapeError
 from grape_vla.evaluation import spread_starts
 from grape_vla.policies import BASE, load_policy
@@ -11,7 +15,9 @@ from grape_vla.policies.builtin.head import BINS, LEVELS, tokenize
 from grape_vla.policies.policy import Observations
 from grape_vla.rollout import Attempt, roll_out
 from grape_vla.seeds import Purpose
+from grape_vla.suites import tabletop
 from grape_vla.suites.tabletop import TABLETOP, make_env
+from grape_vla.trajectory import Start
 
 
 class Altered:
@@ -78,3 +84,47 @@ def test_a_broken_checkpoint_is_refused(base, tmp_path, name, content, message):
     (tmp_path / name).write_bytes(content)
     with pytest.raises(GrapeError, match=message):
         load_policy(tmp_path)
+
+
+def test_a_sampled_attempt_keeps_what_its_frames_encode_to_and_training_reads_only_that(tmp_path):
+    policy, blobs, start = load_policy(BASE), FolderBlobs(tmp_path), Start("slide", 0)
+    made = roll_out(policy, TABLETOP, [Attempt(start, at, at) for at in range(2)], True)
+    stored = [put_trajectory(blobs, each, "run-0") for each in made]
+    blobs.delete(each.frames_key for each in stored)
+    (group,) = read_groups(blobs, policy, [Ranked(stored, [(0, 1)], [])], Training())
+    wanted = torch.cat([policy.encode(Observations.of(each)) for each in made])
+    torch.testing.assert_close(group.encoded[3:70], wanted[3:70], atol=1e-4, rtol=0)
+
+
+def test_encodings_that_would_not_come_back_exactly_are_refused():
+    class Careless(Altered):
+        def act(self, observations, rngs):
+            decided = self.policy.act(observations, rngs)
+            return replace(decided, encoded=decided.encoded.astype(float))
+
+    with pytest.raises(GrapeError, match="`encoded` must be float32s"):
+        roll_out(Careless(load_policy(BASE), None), TABLETOP, [Attempt(Start("slide", 0), 0, 0)], False)
+
+
+def test_vision_can_move_whole_to_another_device():
+    inputs = torch.zeros(2, 96, 96, 3, dtype=torch.uint8), torch.zeros(2, 384), torch.zeros(2, 4)
+    assert load_policy(BASE).vision.to("meta")(*(each.to("meta") for each in inputs)).places.shape == (
+        2,
+        3,
+        3,
+    )
+
+
+@pytest.mark.parametrize(
+    ("gpu", "libraries", "visible", "wanted"),
+    [
+        (True, ["EGL", "EGL_nvidia"], "0", "egl"),
+        (True, ["EGL", "EGL_nvidia"], "", "osmesa"),
+        (True, ["EGL"], "0", "osmesa"),
+        (False, ["EGL", "EGL_nvidia"], "0", "osmesa"),
+    ],
+)
+def test_a_gpu_renders_only_where_it_can(tmp_path, monkeypatch, gpu, libraries, visible, wanted):
+    monkeypatch.setattr(tabletop, "find_library", libraries.__contains__)
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", visible)
+    assert tabletop.back_end(tmp_path if gpu else tmp_path / "none") == wanted

@@ -1,7 +1,7 @@
 """How routes read a request's body and query."""
 
 from collections.abc import Callable, Coroutine
-from typing import Any
+from typing import Any, cast
 
 import msgpack
 from fastapi import Request, Response
@@ -76,7 +76,7 @@ class Shortcut:
     def __init__(self, app: ASGIApp, route: JsonRoute) -> None:
         self._app, self._route = app, route
         (body,) = route.dependant.body_params
-        self._validate = TypeAdapter(body.field_info.annotation).validate_python
+        self._validate = TypeAdapter(cast(Any, body.field_info.annotation)).validate_python
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope.get("method") != "POST" or scope["path"] != self._route.path or scope["query_string"]:

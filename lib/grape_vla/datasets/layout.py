@@ -167,7 +167,7 @@ def columns_of(tracks: Tracks) -> dict[str, Floats]:
     }
     if tracks.contacts is not None:  # Where nothing touched, one column still shows that it was measured.
         first, second, *_ = (*sorted(tracks.positions), "nothing", "nothing")
-        for (a, b), rows in ({(first, second): np.zeros(len(tracks.times))} | tracks.contacts).items():
+        for (a, b), rows in {(first, second): np.zeros(len(tracks.times)), **tracks.contacts}.items():
             named[f"contacts.{a}.{b}"] = rows[:, None]
     if tracks.opening is not None:
         named["opening"] = tracks.opening[:, None]

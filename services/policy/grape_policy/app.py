@@ -70,13 +70,15 @@ class Outcome(Message):
 def make_app(settings: Settings) -> FastAPI:
     store, routes = connect(settings).store, router(prefix="/v1", route_class=BinaryRoute)
     versions = Versions(store, settings.max_loaded, settings)
-    serial, parallel, remote = Batcher(1), Batcher(default_count()), Batcher(_REMOTE_LANES)
+    serial, joining, parallel, remote = map(Batcher, (1, 1, default_count(), _REMOTE_LANES))
 
     def batcher(version: Version, joins: bool = False) -> Batcher:
         """Requests that can be joined share one lane: split over several, each pass would have few."""
         if getattr(version.policy, "remote", False):
             return remote
-        return parallel if not joins and is_thread_safe(cast(Policy, version.policy)) else serial
+        if not is_thread_safe(cast(Policy, version.policy)):
+            return serial
+        return joining if joins else parallel
 
     @routes.post("/actions")
     async def act(request: ActRequest) -> ActReply:
