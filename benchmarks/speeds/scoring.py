@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from statistics import fmean
 
 import numpy as np
 
@@ -80,8 +81,8 @@ def measure(folder: Path) -> Result:
     def scored(name: str, some: list[Subject]) -> None:
         ours[name](some)
 
-    ways = {
-        "grape": partial(mean, scored, few),
+    ways: dict[str, Callable[[], float]] = {
+        "grape": lambda: fmean(mean(scored, few) for _ in range(10)),  # Once is too short to time well.
         "plain": partial(mean, plain, few),
         "grape_with_objects": partial(mean, unpacked, few),
         "grape_100000": partial(mean, scored, many),

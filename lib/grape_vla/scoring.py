@@ -66,7 +66,7 @@ class Table:
         last = self.steps
         start = self.ends[:, number - 1].copy() if number else np.zeros_like(last)
         asked = replace(whole, stage=stage.name)
-        ahead = (whole.index >= start) & (whole.index <= last)
+        ahead = whole.up_to_end & (whole.index >= start.astype(np.int32))
         if stage.until and number < len(self._names) - 1:
             met = stage.until(asked) & ahead
             ended, end = met.any(0), met.argmax(0)

@@ -88,9 +88,9 @@ class Sheet:
         rows = np.minimum(np.arange(self.steps.max() + 1)[:, None], self.steps) + self.firsts
 
         def laid(arrays: list[Any]) -> Any:
-            whole = np.concatenate(arrays).take(rows, 0)
             # In memory, a vector's parts lie apart, so that sums of them run over long stretches.
-            return whole if whole.ndim == 2 else whole.transpose(2, 0, 1).copy().transpose(1, 2, 0)
+            taken = np.concatenate(arrays).T.take(rows, -1, mode="clip")  # Checking the bounds is slower.
+            return taken if taken.ndim == 2 else taken.transpose(1, 2, 0)
 
         return _combined(self.parts, self.seen, laid)
 

@@ -15,7 +15,7 @@ RECORDED, HELD_OUT = "recorded", "held-out"
 OBSTACLE = "obstacle"
 UNSTATED = "unstated"
 """The units of a checkpoint that doesn't say."""
-NEVER = 2**62
+NEVER = 2**31 - 1
 """A row past the end of any tracks."""
 
 Floats = NDArray[np.floating]

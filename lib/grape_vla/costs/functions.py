@@ -40,17 +40,21 @@ class Span:
     def index(self) -> Value:
         """Each row's number."""
         times = self.tracks.times
-        return np.arange(len(times)).reshape(-1, *[1] * (times.ndim - 1))
+        return np.arange(len(times), dtype=np.int32).reshape(-1, *[1] * (times.ndim - 1))
+
+    @cached_property
+    def up_to_end(self) -> Value:
+        return self.index <= np.int32(self.end)  # Narrow numbers compare twice as fast.
 
     @cached_property
     def steps(self) -> Value:
         """Marks the rows after each step. Consecutive spans share none, so sums over stages add up."""
-        return (self.index > self.start) & (self.index <= self.end)
+        return self.up_to_end & (self.index > np.int32(self.start))
 
     @cached_property
     def rows(self) -> Value:
         """Like `steps`, but never empty: a span of no steps is the scene at that moment."""
-        return self.steps | (self.index == self.end)
+        return self.steps | (self.index == np.int32(self.end))
 
     def total(self, values: Value) -> Value:
         """Over its steps. NumPy's `sum` would round by how many trajectories and rows the sheet has."""
@@ -135,7 +139,10 @@ def _rate(span: Span, rows: Floats) -> Floats:
 
 def _length(vectors: Floats) -> Floats:
     # `norm` is several times slower over so short an axis.
-    return np.asarray(np.sqrt(reduce(np.add, (vectors[..., at] ** 2 for at in range(vectors.shape[-1])))))
+    total = np.square(vectors[..., 0])
+    for at in range(1, vectors.shape[-1]):
+        total += np.square(vectors[..., at])
+    return np.asarray(np.sqrt(total))
 
 
 def _unmeasured(what: str, key: str) -> GrapeError:
