@@ -56,9 +56,8 @@ class Table:
         self.r_ext = list(map(math.exp, (-self.costs.cumsum(1)[:, -1]).tolist()))
         self.breach = np.full(count, -1)
         if plan.limits:  # Row 0 is before any step, so it stands for none.
-            self.breach += (
-                np.logical_or.reduce([limit(whole) for limit in plan.limits]) & whole.steps
-            ).argmax(0)
+            broken = np.logical_or.reduce([limit(whole) for limit in plan.limits]) & whole.steps
+            self.breach += broken.argmax(0)
 
     def _go_through(
         self, whole: Span, number: int, stage: PlannedStage, labelled: Mapping[int, Ends]

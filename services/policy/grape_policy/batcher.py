@@ -32,18 +32,9 @@ class _Call:
 
     @cached_property
     def kind(self) -> object:
-        request = self.request
-        return (
-            self
-            if request.alone
-            else (
-                self.version.id,
-                request.form,
-                request.proprio_type,
-                not request.seeds,
-                request.with_encoded,
-            )
-        )
+        if (request := self.request).alone:
+            return object()
+        return self.version.id, request.form, request.proprio_type, not request.seeds, request.with_encoded
 
 
 class Batcher:
@@ -53,7 +44,7 @@ class Batcher:
         self._threads, self._lanes = ThreadPoolExecutor(lanes), lanes
         self._draining: list[asyncio.Task[None]] = []
         self._warm = ""
-        """The version of the last pass, which has so loaded all that it needs."""
+        """The version of the last pass, which has therefore loaded all that it needs."""
 
     async def run(self, work: Callable[[], Result]) -> Result:
         return await asyncio.get_running_loop().run_in_executor(self._threads, work)
