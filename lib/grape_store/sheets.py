@@ -1,7 +1,7 @@
 """Sheets as blobs, so that scoring a run again reads a few files and not one for each trajectory.
 
-A sheet is two blobs, and its key is theirs with a space between. The second holds the rotations, which are
-half of the bytes and seldom needed. Neither is compressed: undoing that would take longer than the scoring.
+A sheet is two safetensors blobs, and its key is theirs with a space between. The second holds the rotations,
+which are half of the bytes and seldom needed. Neither is compressed: undoing that would outlast the scoring.
 """
 
 from collections import defaultdict, deque
@@ -9,17 +9,24 @@ from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import cache
+from functools import partial
 from typing import Any
 
 import numpy as np
-from safetensors import SafetensorError
-from safetensors.numpy import load, save
+from pydantic_core import from_json
+from safetensors.numpy import save
 
 from grape_store.blobs import Blobs
 from grape_store.trajectories import StoredTrajectory, named_arrays, tracks_in, trajectory_in
 from grape_vla.errors import GrapeError
 from grape_vla.sheet import Lazy, Placed, Sheet, filled
+
+_TYPES = {"BOOL": np.dtype(bool)} | {
+    f"{kind}{8 * size}": np.dtype(f"<{kind.lower()}{size}")
+    for kind in "FIU"
+    for size in (1, 2, 4, 8)
+    if (kind, size) != ("F", 1)
+}
 
 
 def _read(blobs: Blobs, keys: Iterable[str]) -> Iterator[bytes]:
@@ -36,6 +43,23 @@ def _read(blobs: Blobs, keys: Iterable[str]) -> Iterator[bytes]:
         yield from (each.result() for each in begun)
 
 
+def _viewed(data: bytes) -> dict[str, Any]:
+    """As `safetensors.numpy.load`, whose copies would be a tenth of the cost of scoring."""
+    start = 8 + int.from_bytes(data[:8], "little")
+    body = memoryview(data)[start:]
+    return {
+        name: np.frombuffer(body[slice(*each["data_offsets"])], _TYPES[each["dtype"]])
+        .reshape(each["shape"])
+        .T
+        for name, each in from_json(data[8:start]).items()
+    }
+
+
+def _saved(arrays: dict[str, Any]) -> bytes:
+    """Transposed, as scoring wants them."""
+    return save({name: np.ascontiguousarray(each.T) for name, each in arrays.items()})
+
+
 def _text(words: Iterable[str]) -> Any:
     return np.frombuffer("\n".join(words).encode(), np.uint8)
 
@@ -48,14 +72,19 @@ def _words(text: Any) -> list[str]:
 def _opening(key: str) -> Iterator[None]:
     try:
         yield
-    except (SafetensorError, KeyError):
+    except (KeyError, ValueError, TypeError, AttributeError):
         raise GrapeError(f"{key!r} is not the sheet of those trajectories.") from None
+
+
+def _rotations(blobs: Blobs, key: str, name: str) -> Any:
+    with _opening(key):
+        return _viewed(blobs.get(key.partition(" ")[2]))[f"rotation/{name}"]
 
 
 def _sheet_in(blobs: Blobs, key: str, data: bytes, wanted: list[str]) -> Sheet:
     with _opening(key):
-        arrays, rotations = load(data), cache(lambda: load(blobs.get(key.partition(" ")[2])))
-        turned = Lazy(_words(arrays["turned"]), _opening(key)(lambda name: rotations()[f"rotation/{name}"]))
+        arrays = _viewed(data)
+        turned = Lazy(_words(arrays["turned"]), partial(_rotations, blobs, key))
         tracks = replace(tracks_in(arrays), rotations=turned)
         sheet = Sheet([tracks], arrays["firsts"], arrays["steps"], arrays["r_self"], tracks.seen)
         if (members := _words(arrays["members"])) == wanted:
@@ -95,7 +124,7 @@ def put_sheets(blobs: Blobs, stored: Sequence[StoredTrajectory], owner: str) -> 
             "members": _text(stored[place].arrays_key for place in places),
             "turned": _text(tracks.rotations),
         }
-        key = " ".join(blobs.put(save(each), owner) for each in (arrays, rotations))
+        key = " ".join(blobs.put(_saved(each), owner) for each in (arrays, rotations))
         for place in places:
             keys[place] = key
     return keys

@@ -80,7 +80,7 @@ class Table:
         reached = self.finished == number
         done, stuck = reached & ended, reached & ~ended
         if stage.until and stuck.any():
-            self.gap[stuck] = np.where(ahead, stage.until.gap(asked), np.inf).min(0)[stuck]
+            self.gap[stuck] = np.where(ahead[:, stuck], stage.until.gap(asked, stuck), np.inf).min(0)
         self.costs[stuck, number] = UNFINISHED + _bounded(self.gap[stuck])
         if done.any():
             self.finished += done

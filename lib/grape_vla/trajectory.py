@@ -98,9 +98,9 @@ class Tracks:
 
     def touching(self, name: str, other: str | None = None) -> NDArray[np.bool_]:
         """The rows where `name` touched `other` or, without one, any keypoint."""
-        rows = np.zeros(self.times.shape, bool)
-        for pair in (contacts := self.contacts or {}):
-            if name in pair and (other is None or sorted((name, other)) == list(pair)):
+        rows, contacts = np.zeros(self.times.shape, bool), self.contacts or {}
+        for pair in contacts:
+            if name in pair if other is None else pair in ((name, other), (other, name)):
                 rows |= contacts[pair]
         return rows
 

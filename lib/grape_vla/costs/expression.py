@@ -49,7 +49,7 @@ class _Term:
     """For a comparison and what is built of them: how far it is from holding."""
 
     def shortfall(self, span: Span) -> Value:
-        return self.gap(span) if self.gap else 1.0 - self.run(span)
+        return self.gap(span) if self.gap else np.logical_not(self.run(span)).astype(float)
 
 
 @dataclass(frozen=True)
@@ -61,10 +61,13 @@ class Expression:
         with np.errstate(all="ignore"):
             return self._term.run(span)
 
-    def gap(self, span: Span) -> Floats:
-        """How far a condition is from holding, at each row: 0.02 for `a < 0.1` where `a` is 0.12."""
+    def gap(self, span: Span, columns: Value = ...) -> Floats:
+        """How far a condition is from holding, at each row: 0.02 for `a < 0.1` where `a` is 0.12.
+
+        `columns` picks among a sheet's trajectories.
+        """
         with np.errstate(all="ignore"):
-            gaps = self._term.shortfall(span)
+            gaps = self._term.shortfall(span)[:, columns]
         return np.where(np.isfinite(gaps), gaps, MAX_NUMBER)
 
 

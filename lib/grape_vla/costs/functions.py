@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import Enum
-from functools import cached_property, reduce
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -57,9 +57,10 @@ class Span:
         return self.steps | (self.index == np.int32(self.end))
 
     def total(self, values: Value) -> Value:
-        """Over its steps. NumPy's `sum` would round by how many trajectories and rows the sheet has."""
-        counted = np.where(self.steps, values, np.float64(0))
-        return reduce(np.add, counted) if counted[0].size > 256 else counted.cumsum(0)[-1]
+        """Over its steps, one after another, so that it rounds alike on any sheet."""
+        if np.size(self.end) == 1:  # Here `sum` would add in pairs.
+            return np.where(self.steps, values, 0).cumsum(0, dtype=float)[-1]
+        return np.ascontiguousarray(np.where(self.steps, values, 0)).sum(0, dtype=float)
 
 
 def _at(values: Value, row: Value) -> Value:
