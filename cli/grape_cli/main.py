@@ -35,7 +35,9 @@ app.add_typer(teaching.app)
 app.add_typer(platform.app)
 
 _POLICY = "`base`, a policy's or a run's id, an alias, a checkpoint's folder, or a model on the Hub."
-_GROUPS = f"{options.GROUPS}, or {options.GROUPS_WITH_MANY_TASKS} with more than two tasks"
+_MANY = "on over two tasks with no hard limit"
+_ITERATIONS = f"{options.ITERATIONS}, or {options.ITERATIONS_WITH_MANY_TASKS} {_MANY}"
+_GROUPS = f"{options.GROUPS}, or {options.GROUPS_WITH_MANY_TASKS} {_MANY}"
 _OBJECTIVE = "A name from `grape objectives list`, or a YAML file."
 
 
@@ -78,9 +80,7 @@ def align(
         str | None,
         typer.Option(help="Train on these recordings, in one iteration by default, with no suite."),
     ] = None,
-    iterations: Annotated[
-        int | None, _setting(options.ITERATIONS, "Rounds of sampling and training.")
-    ] = None,
+    iterations: Annotated[int | None, _setting(_ITERATIONS, "Rounds of sampling and training.")] = None,
     groups: Annotated[
         int | None,
         _setting(_GROUPS, "Starts for each task, in each iteration."),

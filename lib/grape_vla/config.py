@@ -22,7 +22,7 @@ class Training(Document):
     """A large policy has defaults of its own for this and the next two."""
     batch_groups: int = Field(12, ge=1)
     max_batches: int = Field(96, ge=1, le=1_000_000)
-    """By default 48 for a run on more than two tasks of a suite."""
+    """By default 48 on more than two tasks of a suite, with no hard limit."""
     max_kl: float = Field(0.6, gt=0)
     """Training stops here, in nats a step from the iteration's starting policy."""
     steps_at_once: int | None = Field(None, ge=1, le=1_000_000)
@@ -37,7 +37,7 @@ class Training(Document):
 
 class Gate(Document):
     starts: int = Field(24, ge=1, le=1000)
-    """Fresh starts for each task, in each iteration. By default 16 with more than two tasks."""
+    """Fresh starts for each task, in each iteration. By default 16 on over two tasks with no hard limit."""
     margin: float = Field(0.05, ge=0, le=1)
     """How far a task's success may fall, beyond one standard error, from the parent's or the base's."""
 
@@ -55,8 +55,9 @@ class Config(Document):
     """Empty for all that the objective has stages for."""
     method: Literal["tpo"] = "tpo"
     iterations: int = Field(options.ITERATIONS, ge=1, le=100)
+    """By default 14 on over two tasks with no hard limit."""
     groups: int = Field(options.GROUPS, ge=1, le=5000)
-    """Starts for each task, in each iteration. By default 12 with more than two tasks."""
+    """Starts for each task, in each iteration. By default 12 on over two tasks with no hard limit."""
     group_size: int = Field(options.GROUP_SIZE, ge=2, le=64)
     seed: int = Field(0, ge=0, lt=2**63)
     """Picks the training and promotion starts, and the sampling."""
@@ -69,16 +70,20 @@ class Config(Document):
     training: Training = Training()
     gate: Gate = Gate()
 
-    def for_tasks(self, tasks: Sequence[str]) -> Self:
-        """Tasks teach each other, so with more than two, each needs fewer starts than it would alone."""
-        fewer: dict[str, object] = {}
-        if len(tasks) > 2:
-            fewer = {
-                "groups": _unless_set(self, groups=options.GROUPS_WITH_MANY_TASKS).groups,
-                "gate": _unless_set(self.gate, starts=16),
-                "training": _unless_set(self.training, max_batches=48),
+    def for_tasks(self, tasks: Sequence[str], hard_limits: bool) -> Self:
+        """Tasks teach each other, so with more than two, rollouts go further in more and smaller iterations.
+
+        That doesn't hold under a hard limit, where wins are rare at first.
+        """
+        sized = self
+        if len(tasks) > 2 and not hard_limits:
+            sizes = {
+                "iterations": options.ITERATIONS_WITH_MANY_TASKS,
+                "groups": options.GROUPS_WITH_MANY_TASKS,
             }
-        return self.model_copy(update=fewer | {"tasks": tuple(tasks)})
+            gate, training = _unless_set(self.gate, starts=16), _unless_set(self.training, max_batches=48)
+            sized = _unless_set(self, **sizes).model_copy(update={"gate": gate, "training": training})
+        return sized.model_copy(update={"tasks": tuple(tasks)})
 
 
 def _unless_set(settings: Settings, **defaults: int) -> Settings:

@@ -5,5 +5,6 @@ from typing import Literal
 Convention = Literal["plain", "libero", "bridge"]
 Precision = Literal["auto", "bfloat16", "float16", "float32"]
 
-ITERATIONS, GROUP_SIZE, EPISODES = 10, 6, 400
+GROUP_SIZE, EPISODES = 6, 400
+ITERATIONS, ITERATIONS_WITH_MANY_TASKS = 10, 14
 GROUPS, GROUPS_WITH_MANY_TASKS = 24, 12

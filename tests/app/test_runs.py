@@ -162,13 +162,15 @@ def test_the_callers_policy_is_left_as_it_was():
     assert aligned.correction(torch.ones(4)).any()
 
 
-def test_many_tasks_take_fewer_starts_unless_the_user_said():
-    def sizes(tasks, **settings):
-        config = Config.model_validate(settings).for_tasks(tasks)
-        return config.groups, config.gate.starts, config.training.max_batches
+def test_many_tasks_take_more_and_smaller_iterations_unless_the_user_said():
+    def sizes(tasks, limits=False, **settings):
+        config = Config.model_validate(settings).for_tasks(tasks, limits)
+        return config.iterations, config.groups, config.gate.starts, config.training.max_batches
 
-    assert [sizes("ab"), sizes("abc", gate={"margin": 0.1})] == [(24, 24, 96), (12, 16, 48)]
-    assert sizes("abc", groups=24, gate={"starts": 24}, training={"max_batches": 96}) == (24, 24, 96)
+    assert [sizes("ab"), sizes("abc", gate={"margin": 0.1})] == [(10, 24, 24, 96), (14, 12, 16, 48)]
+    assert sizes("abc", limits=True) == (10, 24, 24, 96)
+    given = {"iterations": 10, "groups": 24, "gate": {"starts": 24}, "training": {"max_batches": 96}}
+    assert sizes("abc", **given) == (10, 24, 24, 96)
 
 
 def test_the_older_policies_start_on_the_gate_before_training_and_nothing_is_played_twice(monkeypatch):

@@ -31,6 +31,8 @@ _CODES = {
 _REASONS = {
     "missing": "is missing",
     "extra_forbidden": "is not a field of this request",
+    "model_type": "should be a JSON object",
+    "model_attributes_type": "should be a JSON object",
     "tuple_type": "should be a list",
     "union_tag_not_found": "needs a `kind`",
 }
