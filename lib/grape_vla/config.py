@@ -55,7 +55,7 @@ class Config(Document):
     """Empty for all that the objective has stages for."""
     method: Literal["tpo"] = "tpo"
     iterations: int = Field(options.ITERATIONS, ge=1, le=100)
-    """By default 14 on over two tasks with no hard limit."""
+    """By default 12 on over two tasks with no hard limit."""
     groups: int = Field(options.GROUPS, ge=1, le=5000)
     """Starts for each task, in each iteration. By default 12 on over two tasks with no hard limit."""
     group_size: int = Field(options.GROUP_SIZE, ge=2, le=64)

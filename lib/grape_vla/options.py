@@ -6,5 +6,5 @@ Convention = Literal["plain", "libero", "bridge"]
 Precision = Literal["auto", "bfloat16", "float16", "float32"]
 
 GROUP_SIZE, EPISODES = 6, 400
-ITERATIONS, ITERATIONS_WITH_MANY_TASKS = 10, 14
+ITERATIONS, ITERATIONS_WITH_MANY_TASKS = 10, 12
 GROUPS, GROUPS_WITH_MANY_TASKS = 24, 12
