@@ -29,7 +29,8 @@ from grape_app.web.policy import ActRequest, pack
 from grape_policy.app import make_app
 from grape_vla.config import Training
 from grape_vla.encodings import Encoder, Encodings
-from grape_vla.gradients import Crew, Group, Passes
+from grape_vla.gradients import Crew, Passes
+from grape_vla.losses import Group
 from grape_vla.policies.policy import Observations
 from grape_vla.policies.vla.adapters import free_unused
 from grape_vla.policies.vla.describing import describe

@@ -19,7 +19,8 @@ from grape_app.updates import Ranked, read_groups
 from grape_store.blobs import FolderBlobs
 from grape_store.trajectories import put_trajectory
 from grape_vla.config import Training
-from grape_vla.gradients import Crew, Passes, measure
+from grape_vla.gradients import Crew, Passes
+from grape_vla.losses import Loss
 from grape_vla.policies.vla.describing import describe
 from grape_vla.policies.vla.policy import VlaPolicy
 from grape_vla.rollout import Attempt, roll_out
@@ -27,7 +28,7 @@ from grape_vla.suites.tabletop import TABLETOP
 from grape_vla.trajectory import Start
 
 SIZE = openvla_shaped.Size((32, 2, 64), (32, 2, 64), (96, 2, 256), heads=4)
-SETTINGS = Training(feature_cache_gb=0)  # The cache has a cap of its own.
+SETTINGS = Training(feature_cache_gb=0, clip=None)  # The cache has a cap of its own, and every step counts.
 
 
 def store_pair(folder: Path, steps: int) -> Ranked:
@@ -55,8 +56,8 @@ def gradient(folder: Path, pair: Ranked, plain: bool) -> tuple[float, list[float
     (group,) = read_groups(FolderBlobs(folder / "blobs"), policy, [pair], SETTINGS)
     if plain:
         log_probs = policy.log_likelihood(group.encoded[0 : len(group.sampled)], group.sampled)
-        measured = measure([group], log_probs, group.log_probs, SETTINGS.beta)
-        (measured.preference + SETTINGS.anchor * measured.anchor).backward()
+        loss = Loss([group], SETTINGS)
+        loss.share(group, loss.credits(group, slice(None), log_probs - group.log_probs)).backward()
     else:
         Passes(policy, [group], policy.advice.steps_at_once, Crew()).backward([0], group.log_probs, SETTINGS)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024

@@ -30,7 +30,7 @@ from grape_vla.suites.tabletop import TABLETOP
 from grape_vla.trajectory import Trajectory
 from speeds import Result, attempts, seconds
 
-SETTINGS = Training(anchor=0)  # The plain way has none, and it costs us nothing.
+SETTINGS = Training(anchor=0, clip=None)  # The plain way has neither, and they cost us nothing.
 _WINDOW = 8
 
 

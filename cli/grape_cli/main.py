@@ -35,7 +35,7 @@ app.add_typer(teaching.app)
 app.add_typer(platform.app)
 
 _POLICY = "`base`, a policy's or a run's id, an alias, a checkpoint's folder, or a model on the Hub."
-_MANY = "on over two tasks with no hard limit"
+_MANY = "on over two tasks"
 _ITERATIONS = f"{options.ITERATIONS}, or {options.ITERATIONS_WITH_MANY_TASKS} {_MANY}"
 _GROUPS = f"{options.GROUPS}, or {options.GROUPS_WITH_MANY_TASKS} {_MANY}"
 _OBJECTIVE = "A name from `grape objectives list`, or a YAML file."
@@ -90,7 +90,10 @@ def align(
         int | None, _setting(options.EPISODES, "Paired episodes of the final evaluation.")
     ] = None,
     seed: Annotated[int | None, _setting(0, "Picks the training starts and the sampling.")] = None,
-    method: Annotated[str | None, typer.Option(help="The update: tpo.")] = None,
+    method: Annotated[
+        str | None,
+        typer.Option(help="The update: tpo (default), or a baseline: paper, step-dpo, bc or rloo."),
+    ] = None,
     config: Annotated[Path | None, typer.Option(help="A YAML file of settings. Options outrank it.")] = None,
     resume: Annotated[str | None, typer.Option(metavar="RUN", help="Continue a run that stopped.")] = None,
     as_json: JsonFlag = False,

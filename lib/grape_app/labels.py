@@ -23,6 +23,7 @@ from grape_store.tables import (
     Use,
     new_id,
 )
+from grape_vla.config import Config
 from grape_vla.documents import Document
 from grape_vla.errors import Conflict, GrapeError, unknown
 from grape_vla.loop import Kind
@@ -115,7 +116,7 @@ def _rank_again(store: Store, scorer: Scorer, session: Session, run: RunRow, mem
     old = session.scalars(
         delete(PairRow).where(PairRow.chosen_id.in_(rows)).returning(PairRow.discarded)
     ).all()
-    pairs, anchors = ranking.choose(group, labels)
+    pairs, anchors = ranking.choose(group, Config.model_validate(run.config), labels)
     session.add_all(pairs)
     step = found(session, StepRow, (run.id, member.iteration, Kind.RANK, ""))
     more = sum(not pair.discarded for pair in pairs) - old.count(False)

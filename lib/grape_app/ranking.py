@@ -12,11 +12,12 @@ from grape_store.sheets import put_sheets
 from grape_store.store import Store
 from grape_store.tables import Json, LabelRow, PairRow, RunRow, ScoreRow, TrajectoryRow, Use
 from grape_store.trajectories import get_trajectory
+from grape_vla.config import Config
 from grape_vla.errors import GrapeError
-from grape_vla.objectives import Objective, make_plans
-from grape_vla.pairs import anchors, pairs
+from grape_vla.objectives import Objective, Weights, make_plans
 from grape_vla.reward import rewards
 from grape_vla.score import Score, StageScore
+from grape_vla.teaching import lesson
 from grape_vla.trajectory import HELD_OUT, Floats, Start, Trajectory
 
 _STAGE = [field.name for field in fields(StageScore)]  # `asdict` copies, at many times the cost of scoring.
@@ -27,6 +28,7 @@ class RankedGroup:
     rows: list[TrajectoryRow]
     scores: list[Score]
     rewards: list[float]
+    weights: Weights
 
 
 def grouped(rows: Iterable[TrajectoryRow], tasks: Sequence[str]) -> list[list[TrajectoryRow]]:
@@ -90,10 +92,10 @@ def rank(
     scored = iter(scorer.score(objective, run.keypoints, subjects))
     for group in groups:
         scores = [next(scored) for _ in group]
-        yield RankedGroup(group, scores, rewards(scores, objective.weights))
+        yield RankedGroup(group, scores, rewards(scores, objective.weights), objective.weights)
 
 
-def choose(group: RankedGroup, labels: Sequence[LabelRow] = ()) -> tuple[list[PairRow], list[int]]:
+def choose(group: RankedGroup, config: Config, labels: Sequence[LabelRow]) -> tuple[list[PairRow], list[int]]:
     """A group's pairs, and the ids of the attempts that training also imitates."""
     ids, first = [row.id for row in group.rows], group.rows[0]
     reward = dict(zip(ids, group.rewards, strict=True))
@@ -103,7 +105,7 @@ def choose(group: RankedGroup, labels: Sequence[LabelRow] = ()) -> tuple[list[Pa
         margin = reward[chosen] - reward[rejected]
         return PairRow(**where, chosen_id=chosen, rejected_id=rejected, margin=margin, **flags)
 
-    computed = pairs(group.rewards, [score.success for score in group.scores])
+    computed, anchors = lesson(group.scores, group.weights, config, first.seed)
     made = {frozenset((ids[a], ids[b])): pair(ids[a], ids[b]) for a, b in computed}
     overruled = set()
     for label in (each.content for each in labels if each.content["kind"] == "pair"):
@@ -113,8 +115,9 @@ def choose(group: RankedGroup, labels: Sequence[LabelRow] = ()) -> tuple[list[Pa
             overruled.add(row.rejected_id)
     # Recordings often have no costs. R_self alone would then pick the wins that teach the least.
     costless = not any(stage.values for score in group.scores for stage in score.stages)
-    merits = [0.0] * len(ids) if costless and first.episode is not None else group.rewards
-    imitated = [ids[index] for index in anchors(group.scores, merits)]
+    if costless and first.episode is not None:
+        anchors = [index for index, score in enumerate(group.scores) if score.won]
+    imitated = [ids[index] for index in anchors]
     imitated += _undefeated(group, [row for row in made.values() if not row.discarded])
     return list(made.values()), [each for each in imitated if each not in overruled]
 

@@ -18,7 +18,7 @@ from grape_store.listing import tally
 from grape_store.store import Store, found
 from grape_store.tables import ObjectiveRow, PolicyRow, RunRow, Status, StepRow, TrajectoryRow, new_id
 from grape_store.trajectories import StoredTrajectory
-from grape_vla.config import Config, Training
+from grape_vla.config import Config
 from grape_vla.errors import GrapeError, NotFound, unknown
 from grape_vla.evaluation import spread_starts
 from grape_vla.loop import Kind, Step, next_steps
@@ -50,18 +50,16 @@ def _checked(
 
 
 def for_policy(config: Config, store: Store, base: PolicyRow) -> Config:
-    """Gives a large policy its own defaults, for the training settings that the user left out."""
-    if not (manifest := large_manifest(store.blobs, base.files)):
-        return config
-    chosen = manifest.training_defaults | config.training.model_dump(exclude_unset=True)
-    return config.model_copy(update={"training": Training.model_validate(chosen)})
+    """The method and a large policy have defaults of their own, for the settings that the user left out."""
+    manifest = large_manifest(store.blobs, base.files)
+    return config.for_method(manifest.training_defaults if manifest else {})
 
 
 def new_run(config: Config, objective: Objective, suite: Suite, base: PolicyRow) -> RunRow:
     """Checks all that can be checked without simulating."""
     make_plans(objective, suite.keypoints, tasks := tasks_for(objective, suite, config.tasks))
     preflight = suite.joined if config.preflight is None else config.preflight
-    config = config.for_tasks(tasks, bool(objective.limits)).model_copy(update={"preflight": preflight})
+    config = config.for_tasks(tasks).model_copy(update={"preflight": preflight})
     return _checked("run", config, objective, suite, base, base)
 
 

@@ -45,7 +45,8 @@ def _rank(context: Context, step: Step) -> Done:
     anchored: list[int] = []
     trained_on = 0
     for group in groups:
-        pairs, anchors = ranking.choose(group, [each for row in group.rows for each in about.get(row.id, ())])
+        said = [each for row in group.rows for each in about.get(row.id, ())]
+        pairs, anchors = ranking.choose(group, context.config, said)
         paired += pairs
         anchored += anchors
         trained_on += sum(not pair.discarded for pair in pairs) * (group.rows[0].split != HELD_OUT)
@@ -62,7 +63,8 @@ def _gate(context: Context, step: Step) -> Done:
     run = context.run
     candidate = context.result(Kind.TRAIN, step.iteration)["candidate"]
     if candidate is None:
-        reason = "no attempt was preferred to another, so there was nothing to learn"
+        lack = "no attempt won" if context.config.method == "bc" else "no attempt was preferred to another"
+        reason = f"{lack}, so there was nothing to learn"
         return Done({"promoted": False, "verdict": "inconclusive", "reason": reason})
     scores = (
         context.scorer.score(context.objective, run.keypoints, list(map(Subject, context.made[policy_id])))

@@ -1,6 +1,7 @@
 """The step that trains: from an iteration's pairs and stored frames to a candidate."""
 
 import hashlib
+from collections.abc import Iterator
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
@@ -8,7 +9,7 @@ from grape_app.context import Context, Done, title
 from grape_app.ranking import paired_groups
 from grape_store.checkpoints import is_heavy
 from grape_store.store import Store
-from grape_store.tables import PolicyRow, RunRow, new_id
+from grape_store.tables import PolicyRow, new_id
 from grape_vla.loop import Kind, Step
 from grape_vla.seeds import derive_seed
 
@@ -16,23 +17,33 @@ if TYPE_CHECKING:
     from grape_app.updates import Ranked
 
 
-def ranked_groups(store: Store, run: RunRow, iteration: int, anchored: set[int]) -> list["Ranked"]:
+_MOST_ITERATIONS = 3  # Whose attempts one update reads.
+
+
+def _groups_of(context: Context, iteration: int) -> Iterator["Ranked"]:
     from grape_app.updates import Ranked
 
-    return [
-        Ranked([row.stored for row in rows], pairs, [at for at, row in enumerate(rows) if row.id in anchored])
-        for rows, pairs in paired_groups(store, run, iteration, held_out=False)
-        if pairs
-    ]
+    anchored = set(context.result(Kind.RANK, iteration)["anchors"])
+    for rows, pairs in paired_groups(context.store, context.run, iteration, held_out=False):
+        anchors = [at for at, row in enumerate(rows) if row.id in anchored]
+        if anchors if context.config.method == "bc" else pairs:
+            yield Ranked([row.stored for row in rows], pairs, anchors, [row.reward or 0 for row in rows])
+
+
+def ranked_groups(context: Context, iteration: int) -> list["Ranked"]:
+    """Attempts behind a candidate that the gate refused are still the head's own, so they are used again."""
+    first = iteration
+    earliest = iteration if context.run.dataset else max(iteration - _MOST_ITERATIONS + 1, 1)
+    while first > earliest and not context.result(Kind.GATE, first - 1)["promoted"]:
+        first -= 1
+    return [group for each in range(first, iteration + 1) for group in _groups_of(context, each)]
 
 
 def train_candidate(context: Context, step: Step) -> Done:
     from grape_app import updates  # Here, so that listing and scoring runs never load torch.
 
     store, run, settings = context.store, context.run, context.config.training
-    groups = ranked_groups(
-        store, run, step.iteration, set(context.result(Kind.RANK, step.iteration)["anchors"])
-    )
+    groups = ranked_groups(context, step.iteration)
     if not groups:
         return Done({"candidate": None})
     head = store.get(PolicyRow, run.head_id)
@@ -40,7 +51,9 @@ def train_candidate(context: Context, step: Step) -> Done:
     work = hashlib.sha256(repr((head.id, groups, settings)).encode()).hexdigest()[:16]
     bookmark = store.home / "training" / f"{run.id}.{work}.safetensors"
     seed = derive_seed(context.config.seed, step.iteration, "train")
-    job = updates.Job(store.blobs, head.files, groups, settings, seed, run.id, bookmark)
+    job = updates.Job(
+        store.blobs, head.files, groups, settings, seed, run.id, bookmark, context.config.method
+    )
     processes = updates.process_count(settings, is_heavy(store.blobs, head.files))
     if processes > 1 and context.pool:
         context.pool.release()

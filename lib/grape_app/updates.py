@@ -22,7 +22,9 @@ from grape_store.trajectories import StoredTrajectory, get_trajectory
 from grape_vla.config import Training
 from grape_vla.encodings import Encoder, Encodings, Source
 from grape_vla.errors import GrapeError
-from grape_vla.gradients import Crew, Group
+from grape_vla.gradients import Crew
+from grape_vla.losses import Group
+from grape_vla.options import Method
 from grape_vla.policies import LOADERS, Loader
 from grape_vla.policies.policy import Advice, Observations, Policy
 from grape_vla.resuming import Bookmark
@@ -32,11 +34,12 @@ from grape_vla.trajectory import ActionSpec, Floats
 
 @dataclass(frozen=True)
 class Ranked:
-    """A group that has a pair. Pairs and anchors are indices of `members`."""
+    """A group that has something to teach. Pairs and anchors are indices of `members`."""
 
     members: Sequence[StoredTrajectory]
     pairs: Sequence[tuple[int, int]]
     anchors: Sequence[int]
+    rewards: Sequence[float] = ()
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,7 @@ class Job:
     seed: int
     owner: str
     bookmark: Path
+    method: Method = "tpo"
 
 
 Trained = tuple[dict[str, str], ActionSpec, Update]
@@ -83,6 +87,7 @@ def read_groups(blobs: Blobs, policy: Policy, ranked: Sequence[Ranked], settings
                 torch.tensor(lengths),
                 each.pairs,
                 each.anchors,
+                each.rewards,
             )
         )
     return groups
@@ -95,7 +100,7 @@ def _update(job: Job, advance: Callable[[], object], crew: Crew) -> Trained:
     threads = torch.get_num_threads()
     torch.set_num_threads(getattr(policy, "advice", Advice()).threads or threads)
     try:
-        made = train(policy, groups, job.settings, rng, advance, crew, bookmark)
+        made = train(policy, groups, job.settings, rng, advance, crew, bookmark, job.method)
     except torch.OutOfMemoryError:
         raise GrapeError("The GPU's memory ran out. Lower `training.steps_at_once`.") from None
     finally:

@@ -1,9 +1,10 @@
 """A run's settings. `grape align --config FILE` takes the same keys."""
 
-from collections.abc import Sequence
-from typing import Literal, Self, TypeVar
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, Self, TypeVar
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from grape_vla import options
 from grape_vla.documents import Document
@@ -11,19 +12,49 @@ from grape_vla.documents import Document
 MAX_EPISODES = 100_000
 
 Settings = TypeVar("Settings", bound=Document)
+Ablation = Literal["no-r-self", "no-r-ext", "no-success", "random-pair"]
+
+PAPER_GROUP_SIZE = 5
+_PUBLISHED = {
+    "beta": 0.1,
+    "anchor": 0.0,
+    "clip": None,
+    "learning_rate": 2e-5,
+    "constant_rate": True,
+    "batch_groups": 16,
+    "max_batches": 10_000,
+    "max_epochs": 1,
+    "max_kl": None,
+}
+_BASELINES: Mapping[str, Mapping[str, Any]] = {
+    "bc": {"imitate": "wins", "clip": None},
+    "step-dpo": {"beta": 1.0, "clip": None, "learning_rate": 5e-4},
+    "rloo": {"clip": 0.7, "learning_rate": 5e-4},
+}
+"""Where they differ from `tpo`. Each learning rate is the best of three, on a development seed."""
 
 
 class Training(Document):
+    """These defaults are those of the method `tpo`."""
+
     beta: float = Field(0.03, gt=0)
     """β of the implicit reward."""
-    anchor: float = Field(0.7, ge=0)
-    """The weight of the SFT loss on each group's best wins. Without it, TPO is erratic."""
-    learning_rate: float = Field(8e-4, gt=0, le=1)
+    anchor: float = Field(0.2, ge=0)
+    """The weight of the SFT loss beside TPO's."""
+    imitate: Literal["best", "wins"] = "best"
+    """What the SFT loss is on: the better half of each group's wins, or them all."""
+    clip: float | None = Field(1.0, gt=0)
+    """A decision stops counting once its log-probability has moved this far in its attempt's direction."""
+    constant_rate: bool = False
+    """Otherwise the learning rate rises for 12 batches, and falls to nothing by the last."""
+    learning_rate: float = Field(1.5e-3, gt=0, le=1)
     """A large policy has defaults of its own for this and the next two."""
     batch_groups: int = Field(12, ge=1)
     max_batches: int = Field(96, ge=1, le=1_000_000)
-    """By default 48 on more than two tasks of a suite, with no hard limit."""
-    max_kl: float = Field(0.6, gt=0)
+    """By default 48 on more than two tasks of a suite."""
+    max_epochs: int | None = Field(None, ge=1, le=1_000_000)
+    """Passes over the groups, if these end before `max_batches`."""
+    max_kl: float | None = Field(0.6, gt=0)
     """Training stops here, in nats a step from the iteration's starting policy."""
     steps_at_once: int | None = Field(None, ge=1, le=1_000_000)
     """Decisions in one pass. It sets the memory, not the update. By default the policy's own."""
@@ -37,7 +68,7 @@ class Training(Document):
 
 class Gate(Document):
     starts: int = Field(24, ge=1, le=1000)
-    """Fresh starts for each task, in each iteration. By default 16 on over two tasks with no hard limit."""
+    """Fresh starts for each task, in each iteration. By default 16 on over two tasks."""
     margin: float = Field(0.05, ge=0, le=1)
     """How far a task's success may fall, beyond one standard error, from the parent's or the base's."""
 
@@ -53,11 +84,14 @@ class Config(Document):
     """The share of a dataset's groups that is measured on, and never trained on."""
     tasks: tuple[str, ...] = ()
     """Empty for all that the objective has stages for."""
-    method: Literal["tpo"] = "tpo"
+    method: options.Method = "tpo"
+    """The others are baselines, each with defaults of its own for `training`."""
+    ablation: Ablation | None = None
+    """Pairs the attempts of a `tpo` run without a part of the reward, to measure what that part adds."""
     iterations: int = Field(options.ITERATIONS, ge=1, le=100)
-    """By default 12 on over two tasks with no hard limit."""
+    """By default 12 on over two tasks."""
     groups: int = Field(options.GROUPS, ge=1, le=5000)
-    """Starts for each task, in each iteration. By default 12 on over two tasks with no hard limit."""
+    """Starts for each task, in each iteration. By default 10 on over two tasks."""
     group_size: int = Field(options.GROUP_SIZE, ge=2, le=64)
     seed: int = Field(0, ge=0, lt=2**63)
     """Picks the training and promotion starts, and the sampling."""
@@ -70,22 +104,38 @@ class Config(Document):
     training: Training = Training()
     gate: Gate = Gate()
 
-    def for_tasks(self, tasks: Sequence[str], hard_limits: bool) -> Self:
-        """Tasks teach each other, so with more than two, rollouts go further in more and smaller iterations.
+    @model_validator(mode="after")
+    def _method_applies(self) -> Self:
+        if self.ablation and self.method != "tpo":
+            raise ValueError(f"`ablation` changes the method `tpo`, and not `{self.method}`")
+        if self.dataset is not None and self.method == "rloo":
+            raise ValueError("`rloo` needs attempts that the policy has just sampled, and a dataset has none")
+        return self
 
-        That doesn't hold under a hard limit, where wins are rare at first.
-        """
+    def for_method(self, policy_defaults: Mapping[str, float]) -> Self:
+        """Fills in the training settings that the user left out. Published ones outrank a policy's own."""
+        defaults = (
+            _PUBLISHED if self.method == "paper" else {**_BASELINES.get(self.method, {}), **policy_defaults}
+        )
+        return self.model_copy(update={"training": _unless_set(self.training, **defaults)})
+
+    def for_tasks(self, tasks: Sequence[str]) -> Self:
+        """Tasks teach each other, so with over two, rollouts go further in more and smaller iterations."""
         sized = self
-        if len(tasks) > 2 and not hard_limits:
+        if len(tasks) > 2:
             sizes = {
                 "iterations": options.ITERATIONS_WITH_MANY_TASKS,
                 "groups": options.GROUPS_WITH_MANY_TASKS,
             }
             gate, training = _unless_set(self.gate, starts=16), _unless_set(self.training, max_batches=48)
             sized = _unless_set(self, **sizes).model_copy(update={"gate": gate, "training": training})
+        if self.method == "paper" and "group_size" not in self.model_fields_set:
+            starts = math.ceil(sized.groups * sized.group_size / PAPER_GROUP_SIZE)  # For as many attempts.
+            sizes = {"groups": _unless_set(self, groups=starts).groups, "group_size": PAPER_GROUP_SIZE}
+            sized = sized.model_copy(update=sizes)
         return sized.model_copy(update={"tasks": tuple(tasks)})
 
 
-def _unless_set(settings: Settings, **defaults: int) -> Settings:
+def _unless_set(settings: Settings, **defaults: Any) -> Settings:
     unset = {name: value for name, value in defaults.items() if name not in settings.model_fields_set}
     return settings.model_copy(update=unset)

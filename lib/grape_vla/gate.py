@@ -16,6 +16,12 @@ class Decision:
     """The share of starts where the objective prefers the candidate, less that for the parent."""
 
 
+def _below(change: Estimate, floor: float) -> bool:
+    """By more than one standard error."""
+    assert change.value is not None and change.low is not None and change.high is not None
+    return change.value < floor - (change.high - change.low) / (2 * Z95)
+
+
 def decide(
     preferences: Sequence[int],
     candidate: Sequence[Outcome],
@@ -29,18 +35,17 @@ def decide(
     or small losses could add up.
     """
     measure = rate_difference(preferences)
-    assert measure.value is not None and measure.low is not None and measure.high is not None
+    assert measure.low is not None and measure.high is not None
     tally = f"preferred on {preferences.count(1)} of the starts, its parent on {preferences.count(-1)}"
-    doubts = [(measure.high < 0, tally)] if measure.value < 0 else []
+    doubts = [(measure.high < 0, tally)] if _below(measure, 0) else []
     for name, other in (("parent", parent), ("base", base)):
         changes: dict[str, list[int]] = {}
         for ours, theirs in zip(candidate, other, strict=True):
             changes.setdefault(ours.start.task, []).append(bool(ours.success) - bool(theirs.success))
         for task, changed in changes.items():
             change = rate_difference(changed)
-            assert change.value is not None and change.low is not None and change.high is not None
-            standard_error = (change.high - change.low) / (2 * Z95)
-            if change.value < -(margin + standard_error):
+            assert change.value is not None and change.high is not None
+            if _below(change, -margin):
                 fall = f"success on {task} is {-100 * change.value:.0f} points below its {name}'s"
                 doubts.append((change.high < 0, fall))
     if doubts:

@@ -1,76 +1,27 @@
-"""TPO's loss over whole trajectories, and its exact gradient, in memory that doesn't grow with their length.
+"""A loss's exact gradient over whole trajectories, in memory that doesn't grow with their length.
 
-The loss depends on the weights only through each trajectory's log-likelihood. So pieces of a few steps are
+TPO's loss depends on the weights only through a sum over each trajectory's steps. So short pieces are
 back-propagated into a gradient for each trajectory, and once its group is through, the loss weighs those.
 """
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
-from functools import partial
-from itertools import chain, count, pairwise
-from typing import Any, NamedTuple, Protocol
+from itertools import count, pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from grape_vla.config import Training
+from grape_vla.losses import LOSSES, Group, Loss
+from grape_vla.options import Method
 from grape_vla.policies.policy import Policy, is_thread_safe
-from grape_vla.tpo import implicit_rewards, kl_from_reference, sft_loss, tpo_loss
 
 SPARE_BYTES = 2 << 30
 """For a group's gradients. Six of OpenVLA-7B's adapter at rank 32 just fit."""
 _THREADS = 4
-
-
-class Rows(Protocol):
-    def __getitem__(self, rows: slice, /) -> Any: ...
-
-
-@dataclass(frozen=True)
-class Group:
-    """A group's trajectories, with their decisions laid end to end."""
-
-    encoded: Rows
-    sampled: Tensor
-    log_probs: Tensor
-    """As recorded at rollout."""
-    lengths: Tensor
-    pairs: Sequence[tuple[int, int]]
-    anchors: Sequence[int]
-
-    @property
-    def imitated(self) -> int:
-        """The anchors' decisions."""
-        return int(self.lengths[sorted(set(self.anchors))].sum())
-
-
-@dataclass(frozen=True)
-class Measured:
-    preference: Tensor
-    anchor: Tensor
-    margins: Tensor
-    kl: Tensor
-
-
-def measure(groups: Sequence[Group], log_probs: Tensor, reference: Tensor, beta: float) -> Measured:
-    """Each trajectory is computed once, however many pairs it is in."""
-    lengths = torch.cat([group.lengths for group in groups])
-    offsets = np.cumsum([0, *(len(group.lengths) for group in groups[:-1])])
-    placed = list(zip(groups, offsets.tolist(), strict=True))
-    pairs = torch.tensor([(at + a, at + b) for group, at in placed for a, b in group.pairs])
-    anchored = torch.zeros(len(lengths), dtype=torch.bool)
-    anchored[[at + index for group, at in placed for index in group.anchors]] = True
-    chosen, rejected = implicit_rewards(log_probs, reference, lengths, beta)[pairs].T
-    imitated = log_probs[anchored.repeat_interleave(lengths)]
-    return Measured(
-        preference=tpo_loss(chosen, rejected),
-        anchor=sft_loss(imitated) if len(imitated) else torch.zeros(()),
-        margins=chosen - rejected,
-        kl=kl_from_reference(log_probs, reference),
-    )
 
 
 class Crew:
@@ -136,24 +87,21 @@ class Passes:
             list((threads.map if with_frames and is_thread_safe(self.policy) else map)(run, pieces[1:]))
         return self.crew.total(torch.cat([parts[index] for index in batch]))
 
-    def backward(self, batch: Sequence[int], reference: Tensor, settings: Training) -> None:
+    def _credits(self, group: Group, piece: _Piece, reference: Tensor, loss: Loss) -> Tensor:
+        return loss.credits(group, piece.rows, self._of(group, piece).to(reference) - reference[piece.rows])
+
+    def backward(
+        self, batch: Sequence[int], reference: Tensor, settings: Training, method: Method = "tpo"
+    ) -> None:
         """Adds the gradient of the batch's loss to the policy's."""
         groups, parameters = [self.groups[index] for index in batch], list(self.policy.trainable())
-        pairs = sum(len(group.pairs) for group in groups)
-        imitated = max(sum(group.imitated for group in groups), 1)
-
-        def share(group: Group, own_reference: Tensor, log_probs: Tensor) -> Tensor:
-            measured = measure([group], log_probs, own_reference, settings.beta)
-            anchor = settings.anchor * group.imitated / imitated
-            return len(group.pairs) / pairs * measured.preference + anchor * measured.anchor
-
+        loss = LOSSES[method](groups, settings)
         references = reference.split([len(group.sampled) for group in groups])
         for index, group, own in zip(batch, groups, references, strict=True):
-            loss = partial(share, group, own)
             if len(group.sampled) > self.at_once:
-                self._in_pieces(group, self._mine[index], loss, parameters)
+                self._in_pieces(group, self._mine[index], own, loss, parameters)
             elif self._mine[index]:
-                loss(self._of(group, *self._mine[index]).to(own)).backward()
+                loss.share(group, self._credits(group, self._mine[index][0], own, loss)).backward()
         if self.crew.size > 1:
             flat = [
                 each.new_zeros(each.numel()) if each.grad is None else each.grad.flatten()
@@ -167,27 +115,28 @@ class Passes:
         self,
         group: Group,
         pieces: Sequence[_Piece],
-        loss: Callable[[Tensor], Tensor],
+        reference: Tensor,
+        loss: Loss,
         parameters: Sequence[Tensor],
     ) -> None:
-        used = {*chain(*group.pairs), *group.anchors}
+        used = loss.members(group)
         pieces = [piece for piece in pieces if piece.member in used]
         parameters = [each for each in parameters if each.requires_grad]
         # If a gradient for each wouldn't fit, one pass finds the weights and a second applies them.
-        once = len(used) * sum(each.nbytes for each in parameters) <= SPARE_BYTES
-        log_probs = torch.zeros(len(group.sampled))
+        once = loss.by_trajectory and len(used) * sum(each.nbytes for each in parameters) <= SPARE_BYTES
+        credits = torch.zeros(len(group.sampled))
         sums: dict[int | None, tuple[int, Sequence[Tensor]]] = {}
         for piece in pieces:
             with torch.set_grad_enabled(once):
-                value = self._of(group, piece)
-            log_probs[piece.rows] = value.detach()
+                value = self._credits(group, piece, reference, loss)
+            credits[piece.rows] = value.detach()
             if once:
                 parts: Sequence[Tensor] = torch.autograd.grad(value.sum(), parameters, materialize_grads=True)
                 if piece.member in sums:
                     parts = list(map(torch.add, parts, sums[piece.member][1]))
                 sums[piece.member] = piece.rows.start, parts
-        log_probs = self.crew.total(log_probs).requires_grad_()
-        (weights,) = torch.autograd.grad(loss(log_probs), log_probs)
+        credits = self.crew.total(credits).requires_grad_()
+        (weights,) = torch.autograd.grad(loss.share(group, credits), credits)
         for row, parts in sums.values():  # A trajectory's steps all have one weight.
             weight = float(weights[row])
             for parameter, part in zip(parameters, parts, strict=True):
@@ -195,5 +144,4 @@ class Passes:
                     weight * part if parameter.grad is None else parameter.grad.add_(part, alpha=weight)
                 )
         for piece in () if once else pieces:
-            value = self._of(group, piece)
-            value.backward(weights[piece.rows].to(value))
+            self._credits(group, piece, reference, loss).backward(weights[piece.rows])

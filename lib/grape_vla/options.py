@@ -2,9 +2,10 @@
 
 from typing import Literal
 
+Method = Literal["tpo", "paper", "step-dpo", "bc", "rloo"]
 Convention = Literal["plain", "libero", "bridge"]
 Precision = Literal["auto", "bfloat16", "float16", "float32"]
 
 GROUP_SIZE, EPISODES = 6, 400
 ITERATIONS, ITERATIONS_WITH_MANY_TASKS = 10, 12
-GROUPS, GROUPS_WITH_MANY_TASKS = 24, 12
+GROUPS, GROUPS_WITH_MANY_TASKS = 24, 10

@@ -10,13 +10,15 @@ MIN_MARGIN = 0.06
 """Closer rewards are a tie. At the default weights, R_self alone can't make a pair."""
 
 
-def pairs(rewards: Sequence[float], outcomes: Sequence[bool | None] = ()) -> list[tuple[int, int]]:
+def pairs(
+    rewards: Sequence[float], outcomes: Sequence[bool | None] = (), margin: float = MIN_MARGIN
+) -> list[tuple[int, int]]:
     """Every (chosen, rejected) in the group, by index. An unknown outcome is paired only with another."""
     unknown = {index for index, outcome in enumerate(outcomes) if outcome is None}
     return [
         (a, b)
         for a, b in permutations(range(len(rewards)), 2)
-        if rewards[a] - rewards[b] > MIN_MARGIN and (a in unknown) == (b in unknown)
+        if rewards[a] - rewards[b] > margin and (a in unknown) == (b in unknown)
     ]
 
 

@@ -72,6 +72,24 @@ def _terms(group: Sequence[Score], furthest: float) -> list[Terms]:
     return result
 
 
+def without_success(group: Sequence[Score], weights: Weights) -> list[float]:
+    """R_self and R_ext alone, each scaled over the whole group."""
+    likelihoods, thrifts = [each.r_self / each.steps for each in group], [-each.cost for each in group]
+    return [
+        r_gcpg(weights, _scaled(own, likelihoods, _SELF_SCALE), _scaled(thrift, thrifts, _COST_SCALE), 0)
+        for own, thrift in zip(likelihoods, thrifts, strict=True)
+    ]
+
+
+def without_r_ext(group: Sequence[Score], weights: Weights) -> list[float]:
+    """R_self and whether it won. Stages and costs play no part, so failures stand level."""
+    likelihoods = [each.r_self / each.steps for each in group]
+    return [
+        r_gcpg(weights, _scaled(own, likelihoods, _SELF_SCALE), 0, score.won)
+        for own, score in zip(likelihoods, group, strict=True)
+    ]
+
+
 def rewards(group: Sequence[Score], weights: Weights) -> list[float]:
     return [r_gcpg(weights, each.r_self, each.r_ext, each.success) for each in terms(group)]
 

@@ -16,6 +16,22 @@ def implicit_rewards(log_probs: Tensor, reference: Tensor, lengths: Tensor, beta
     return beta * trajectory_sums(log_probs - reference, lengths)
 
 
+def clipped(log_ratios: Tensor, directions: Tensor, limit: float | None) -> Tensor:
+    """Stops each step's log π − log π_ref at `limit` in its direction, or in both where that is zero.
+
+    Unclipped, the cheapest way to win a pair is to make a few of the loser's steps all but impossible.
+    """
+    if limit is None:
+        return log_ratios
+    capped = torch.where(directions >= 0, log_ratios.clamp(max=limit), log_ratios)
+    return torch.where(directions <= 0, capped.clamp(min=-limit), capped)
+
+
+def leave_one_out(rewards: Tensor) -> Tensor:
+    """Each reward less the mean of the others."""
+    return rewards - (rewards.sum() - rewards) / (len(rewards) - 1)
+
+
 def tpo_loss(chosen: Tensor, rejected: Tensor) -> Tensor:
     """−log σ(r(chosen) − r(rejected)), averaged over pairs."""
     return -F.logsigmoid(chosen - rejected).mean()

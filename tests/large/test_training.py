@@ -11,7 +11,8 @@ from grape_store.blobs import FolderBlobs, write_whole
 from grape_store.checkpoints import put_policy
 from grape_store.trajectories import put_trajectory
 from grape_vla.config import Training
-from grape_vla.gradients import Crew, Passes, measure
+from grape_vla.gradients import Crew, Passes
+from grape_vla.losses import LOSSES
 from grape_vla.policies.vla.describing import describe
 from grape_vla.policies.vla.policy import ADAPTER, VlaPolicy
 from grape_vla.resuming import Bookmark
@@ -38,7 +39,7 @@ def job(fresh, tmp_path):
                 policy, suite, [Attempt(Start("dock", scene), sample, 3 * scene + sample)], True
             )
             members.append(put_trajectory(blobs, made, "run-0"))
-        groups.append(updates.Ranked(members, [(0, 1), (0, 2), (2, 1)], [0]))
+        groups.append(updates.Ranked(members, [(0, 1), (0, 2), (2, 1)], [0], [2, -1, 0]))
     return updates.Job(blobs, put_policy(blobs, policy), groups, SETTINGS, 0, "run-0", tmp_path / "bookmark")
 
 
@@ -47,11 +48,19 @@ def flat(tensors):
 
 
 @pytest.mark.parametrize(
-    ("at_once", "checkpointing", "spare", "decisions"),
-    [(1, False, 1e9, 45), (7, True, 1e9, 45), (7, False, 0, 90), (1000, False, 0, 54)],
+    ("method", "at_once", "checkpointing", "spare", "decisions"),
+    [
+        ("tpo", 1, False, 1e9, 45),
+        ("tpo", 7, True, 1e9, 45),
+        ("tpo", 7, False, 0, 90),
+        ("tpo", 1000, False, 0, 54),
+        ("rloo", 4, False, 1e9, 54),
+        ("step-dpo", 4, False, 1e9, 90),
+        ("bc", 4, False, 1e9, 18),
+    ],
 )
 def test_the_gradient_in_pieces_is_the_plain_one(
-    fresh, job, monkeypatch, at_once, checkpointing, spare, decisions
+    fresh, job, monkeypatch, method, at_once, checkpointing, spare, decisions
 ):
     policy, (first, second, third) = fresh(), job.groups
     unequal = [first, replace(second, pairs=[(2, 0)], anchors=[]), replace(third, anchors=[1, 2])]
@@ -63,14 +72,15 @@ def test_the_gradient_in_pieces_is_the_plain_one(
         torch.nn.init.normal_(parameter, std=0.3)
     policy.set_gradient_checkpointing(False)
     log_probs = torch.cat([policy.log_likelihood(group.encoded[0:18], group.sampled) for group in groups])
-    plain = measure(groups, log_probs, reference, beta=1)
-    wanted = flat(torch.autograd.grad(plain.preference + SETTINGS.anchor * plain.anchor, parameters))
+    moved = log_probs - reference
+    settings = SETTINGS.model_copy(update={"beta": 1, "clip": moved.abs().median().item() + 1e-3})
+    loss, by_group = LOSSES[method](groups, settings), zip(groups, moved.split(18), strict=True)
+    plain = sum(loss.share(group, loss.credits(group, slice(None), own)) for group, own in by_group)
+    wanted = flat(torch.autograd.grad(plain, parameters))
     policy.set_gradient_checkpointing(checkpointing)
     passed, sound = [], policy.log_likelihood
     monkeypatch.setattr(policy, "log_likelihood", lambda seen, ids: passed.extend(seen) or sound(seen, ids))
-    Passes(policy, groups, at_once, Crew()).backward(
-        range(3), reference, SETTINGS.model_copy(update={"beta": 1})
-    )
+    Passes(policy, groups, at_once, Crew()).backward(range(3), reference, settings, method)
     assert len(passed) == decisions and wanted.abs().max() > 1e-2
     assert (flat(each.grad for each in parameters) - wanted).abs().max() < 1e-5 * wanted.abs().max()
 

@@ -31,7 +31,7 @@ from grape_store.checkpoints import put_policy
 from grape_store.store import Store
 from grape_vla.config import Training
 from grape_vla.errors import GrapeError, Unavailable
-from grape_vla.gradients import Group
+from grape_vla.losses import Group
 from grape_vla.policies.policy import Observations
 from grape_vla.policies.vla import adapters
 from grape_vla.policies.vla.bases import open_base

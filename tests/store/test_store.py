@@ -34,7 +34,10 @@ def test_a_store_with_the_first_tables_opens_with_its_rewards_and_totals(home, t
         ):
             columns = ", ".join(row[1] for row in connection.execute(f"pragma main.table_info({table})"))
             connection.execute(f"insert into main.{table} select {columns} from new.{table}")
+        connection.execute("update main.runs set config = json_remove(config, '$.training.clip')")
     opened, made = Store(old, blobs=Store(home).blobs), Store(home)
+    settings = made.runs()[0].config
+    assert opened.runs()[0].config == settings | {"training": settings["training"] | {"clip": None}}
     assert fingerprint(opened, run_id) == fingerprint(made, run_id)
     assert [pair.margin for pair in opened.pairs(run_id, 1)] == [
         pair.margin for pair in made.pairs(run_id, 1)

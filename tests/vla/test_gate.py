@@ -21,9 +21,10 @@ def test_a_clear_gain_is_promoted_and_a_clear_loss_is_not():
     assert by_success(side(a=8), side(a=20), side(a=20))[:2] == (False, "worse")
 
 
-def test_a_small_difference_is_inconclusive_and_goes_by_its_sign():
+def test_a_small_difference_is_inconclusive_and_a_loss_counts_beyond_one_standard_error():
     assert by_success(side(a=21), side(a=20), side(a=20))[:2] == (True, "inconclusive")
-    assert by_success(side(a=19), side(a=20), side(a=20))[:2] == (False, "inconclusive")
+    assert by_success(side(a=19), side(a=20), side(a=20))[:2] == (True, "inconclusive")
+    assert by_success(side(a=18), side(a=20), side(a=20))[:2] == (False, "inconclusive")
 
 
 def test_a_gain_on_one_task_does_not_excuse_a_loss_on_another():

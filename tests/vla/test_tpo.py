@@ -8,7 +8,7 @@ from made_up import rover_policy
 
 from grape_vla.config import Training
 from grape_vla.errors import GrapeError
-from grape_vla.gradients import Group
+from grape_vla.losses import Group
 from grape_vla.tpo import implicit_rewards, kl_from_reference, sft_loss, tpo_loss
 from grape_vla.training import train
 

@@ -155,7 +155,7 @@ export function Curves({ run }: { run: Run }) {
             title="KL: how far it moved from its parent"
             {...trained("kl")}
             domain={[0, "auto"]}
-            limit={run.config.training?.max_kl}
+            limit={run.config.training?.max_kl ?? undefined}
           />
         </div>
       </Card>

@@ -25,9 +25,12 @@ const TRAINING = [
   ["learning_rate", "Learning rate", undefined],
   ["beta", "β", "Higher stays nearer the parent."],
   ["anchor", "Anchor", "Imitates the best successes."],
+  ["clip", "Clip", "How far one decision may move."],
   ["max_kl", "KL limit", "Stops training early."],
   ["max_batches", "Batches", "At most."],
 ] as const;
+
+const METHODS = ["tpo", "rloo", "bc", "step-dpo", "paper"] as const;
 
 const DATASET = "Dataset: ";
 
@@ -55,6 +58,7 @@ function Form({ suites, policies }: { suites: Suite[]; policies: Policy[] }) {
     policy: url.text("policy") ?? (fitting.find((each) => each.origin === "base") ?? fitting[0])?.id,
     tasks: url.text("tasks")?.split(","),
     review: url.text("review") === "on",
+    method: METHODS.find((each) => each === url.text("method")),
     seed: url.number("seed"),
     ...numbers(sizes),
     training: numbers(TRAINING),
@@ -81,9 +85,9 @@ function Form({ suites, policies }: { suites: Suite[]; policies: Policy[] }) {
   }
   const error = forecast.error ?? launch.error;
   const misfit = dataset && error && messageOf(error).includes("\n"); // Too long for the narrow side.
-  const numberField = (key: string, label: string, usual: number | undefined, hint?: string) => (
+  const numberField = (key: string, label: string, usual?: number | null, hint?: string) => (
     <Field key={key} label={label} hint={hint}>
-      <NumberInput value={url.number(key) ?? usual} onChange={(value) => url.set({ [key]: value })} />
+      <NumberInput value={url.number(key) ?? usual ?? undefined} onChange={(value) => url.set({ [key]: value })} />
     </Field>
   );
 
@@ -152,6 +156,13 @@ function Form({ suites, policies }: { suites: Suite[]; policies: Policy[] }) {
           <details>
             <summary>Training</summary>
             <div className="columns">
+              <Select
+                label="Method"
+                hint="All but tpo are baselines."
+                value={body.method ?? "tpo"}
+                options={optionsOf([...METHODS])}
+                onChange={(method) => url.set({ method })}
+              />
               {TRAINING.map(([key, label, hint]) => numberField(key, label, config?.training?.[key], hint))}
               {numberField("seed", "Seed", config?.seed)}
             </div>

@@ -18,7 +18,7 @@ from grape_vla.seeds import derive_seed
 
 MAX_TASKS, MAX_GROUPS = 1000, 5000
 
-_TRAINING = {"beta": 0.1, "batch_groups": 24}
+_TRAINING = {"beta": 0.1, "batch_groups": 24, "anchor": 0.7, "clip": None, "learning_rate": 8e-4}
 """There is no next iteration to make up for a noisy update, so it is a steadier one."""
 _BY_OUTCOME = _TRAINING | {"anchor": 10, "max_batches": 300}
 """Outcomes alone make few pairs, which are soon learned by heart. Imitating the successes does the most."""

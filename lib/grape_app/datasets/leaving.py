@@ -16,6 +16,7 @@ from grape_app.scoring import LocalScorer
 from grape_store.store import Store
 from grape_store.tables import DatasetRow, Json, LabelRow, PolicyRow, RecordingRow, RunRow
 from grape_store.trajectories import get_clips, get_trajectory
+from grape_vla.config import Config
 from grape_vla.datasets import layout as layouts
 from grape_vla.datasets.clips import Clip
 from grape_vla.datasets.layout import Layout
@@ -68,10 +69,12 @@ def of_run(store: Store, run: RunRow, objective: Objective, iteration: int | Non
     labels, about = store.all(select(LabelRow).filter_by(run_id=run.id)), dict[int, list[LabelRow]]()
     for label in labels:
         about.setdefault(label.trajectory_id, []).append(label)
+    config = Config.model_validate(run.config)
     items, paired = list[Item](), list[tuple[int, int]]()
     for number, group in enumerate(ranking.rank(LocalScorer(store.blobs), run, objective, rows, labels)):
         places = {row.id: place for place, row in enumerate(group.rows, len(items))}
-        made, _ = ranking.choose(group, [each for row in group.rows for each in about.get(row.id, ())])
+        said = [each for row in group.rows for each in about.get(row.id, ())]
+        made, _ = ranking.choose(group, config, said)
         paired += [(places[pair.chosen_id], places[pair.rejected_id]) for pair in made if not pair.discarded]
         for row, score, reward in zip(group.rows, group.scores, group.rewards, strict=True):
             known = {"id": row.id, "iteration": row.iteration, "task": row.task, "group": f"group-{number}"}

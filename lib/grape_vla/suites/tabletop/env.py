@@ -19,7 +19,6 @@ from grape_vla.suites.tabletop.spec import ACTION_SPEC, CAMERA, IMAGE_SIZE, MAX_
 GOAL_RADIUS = 0.02  # Metres between the centres: a puck is then wholly on the mat.
 MAX_SLIDE_LIFT = 0.03  # Any higher ends `slide` as a failure.
 
-_SUBSTEPS = round(ACTION_SPEC.dt / TIMESTEP)
 _HOME = (0.0, 0.62, 0.22)
 _NEAREST, _FURTHEST = np.array([[-0.3, 0.43, 0.05], [0.3, 0.88, 0.3]])  # The wrist's; fingertips are lower.
 _ARM_JOINTS = 9
@@ -52,6 +51,7 @@ class TabletopEnv(gymnasium.Env[Observation, NDArray[np.float32]]):
     """
 
     metadata = {"render_modes": ["rgb_array"], "render_fps": round(ACTION_SPEC.rate)}  # noqa: RUF012
+    substeps, stride, max_steps = round(ACTION_SPEC.dt / TIMESTEP), STRIDE, MAX_STEPS
 
     def __init__(self, task: str, split: str = "in-domain", render_mode: str | None = None) -> None:
         self.task, self.split, self.render_mode = task, split, render_mode
@@ -93,17 +93,19 @@ class TabletopEnv(gymnasium.Env[Observation, NDArray[np.float32]]):
     def step(self, action: NDArray[np.float32]) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
         model, data = self.model, self.data
         command = np.minimum(np.maximum(action, -1), 1)  # `clip` takes several times as long.
-        np.minimum(np.maximum(self._target + STRIDE * command[:3], _NEAREST), _FURTHEST, out=self._target)
+        np.minimum(
+            np.maximum(self._target + self.stride * command[:3], _NEAREST), _FURTHEST, out=self._target
+        )
         data.ctrl[:] = command[3], -command[3]
         touching, contacts = [], data.contact
-        for _ in range(_SUBSTEPS):  # One at a time, or a glancing contact would go unseen.
+        for _ in range(self.substeps):  # One at a time, or a glancing contact would go unseen.
             mujoco.mj_step(model, data)
             touching += contacts.geom.tolist()
         mujoco.mj_kinematics(model, data)
         self._steps += 1
         observation, info = self._observe(touching)
         ended = info["success"] or (RULES[self.task].slide and self._lift() > MAX_SLIDE_LIFT)
-        return observation, float(info["success"]), ended, not ended and self._steps >= MAX_STEPS, info
+        return observation, float(info["success"]), ended, not ended and self._steps >= self.max_steps, info
 
     def render(self) -> Any:
         return photograph(self.model, self.data, 384)
@@ -119,6 +121,9 @@ class TabletopEnv(gymnasium.Env[Observation, NDArray[np.float32]]):
         self.data.qpos[:] = state
         mujoco.mj_kinematics(self.model, self.data)
         return photograph_with_depth(self.model, self.data, size)
+
+    def _frame(self) -> NDArray[np.uint8]:
+        return photograph(self.model, self.data, IMAGE_SIZE)
 
     def _lift(self) -> float:
         return float(self._object[2] - self.layout.target.item.half_height)
@@ -141,7 +146,7 @@ class TabletopEnv(gymnasium.Env[Observation, NDArray[np.float32]]):
         on_mat = self._lift() < 0.005 and math.dist(self._object[:2].tolist(), self.layout.goal) < GOAL_RADIUS
         released = ("gripper", "object") not in contacts
         observation = {
-            "images": {CAMERA: photograph(self.model, data, IMAGE_SIZE)},
+            "images": {CAMERA: self._frame()},
             "proprio": np.array([*hand.tolist(), opening], np.float32),
         }
         info = {
