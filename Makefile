@@ -2,7 +2,7 @@ BIN := .venv/bin
 PYTHON ?= python3
 FRONTEND := $(shell find frontend -name node_modules -prune -o -name schema.d.ts -o -type f -print)
 
-.PHONY: setup run servers stack test test-only check check-python check-frontend format
+.PHONY: setup run servers stack bench test test-only check check-python check-frontend format
 
 setup: .venv/installed
 	@sh infra/system-libraries.sh
@@ -19,6 +19,9 @@ servers: setup
 
 stack: servers
 	$(BIN)/python infra/stack.py
+
+bench: setup
+	$(BIN)/python benchmarks/bench.py $(ARGS)
 
 check: check-python check-frontend
 

@@ -13,8 +13,9 @@ from tempfile import TemporaryDirectory
 
 import h5py
 import numpy as np
-from alignment import GRAPE, table
 from PIL import Image
+from round_trip import GRAPE
+from tabulating import table
 
 from grape_vla.datasets import lerobot, rlds
 from grape_vla.datasets.clips import Clip
@@ -74,7 +75,11 @@ def main(count: int) -> None:
         (start, _), (small, least), (large, most) = (measure(form, n) for n in (2, count, 10 * count))
         times = f"{small:.1f} → {large:.1f} s"
         rows.append([form, times, f"{(large - start) / (small - start):.1f}", f"{least:.0f} → {most:.0f} MB"])
-    table([f"{count:,} → {10 * count:,} episodes", "CPU time", "Ratio, less start-up", "Peak memory"], rows)
+    print(
+        table(
+            [f"{count:,} → {10 * count:,} episodes", "CPU time", "Ratio, less start-up", "Peak memory"], rows
+        )
+    )
 
 
 if __name__ == "__main__":

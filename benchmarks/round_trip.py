@@ -8,11 +8,16 @@ import argparse
 import json
 import shutil
 import subprocess
+import sys
 from pathlib import Path
+from typing import Any
 
-from alignment import GRAPE, SCRATCH, Json, change, table
+from tabulating import table
 
-FOLDER = SCRATCH / "round-trip"
+Json = dict[str, Any]
+
+GRAPE = str(Path(sys.executable).with_name("grape"))
+FOLDER = Path(__file__).parent / "scratch" / "round-trip"
 POSES = ("gripper", "object", "goal", "obstacle", "distractor")
 CELLS = [("tpo", starts, seed) for starts in (24, 48) for seed in (0, 1, 2)]
 CELLS += [("tpo, outcomes only", 48, 0), ("sft", 48, 0)]
@@ -21,6 +26,11 @@ CELLS += [("tpo, outcomes only", 48, 0), ("sft", 48, 0)]
 def grape(home: Path, *arguments: object) -> Json:
     command = ["env", f"GRAPE_HOME={home}", GRAPE, *map(str, arguments), "--json"]
     return dict(json.loads(subprocess.check_output(command)))
+
+
+def change(before: Json, after: Json, difference: Json, rate: str) -> str:
+    value, low, high = (100 * difference[rate][key] for key in ("value", "low", "high"))
+    return f"{before[rate]:.1%} → {after[rate]:.1%}, {value:+.1f} ({low:+.1f}, {high:+.1f})"
 
 
 def exported(starts: int, seed: int) -> Path:
@@ -59,7 +69,7 @@ def main() -> None:
             result["held_out"],
         )
         rows.append([cell, str(starts), str(seed), success, f"{held['kl']:.2f}", f"{held['accuracy']:.0%}"])
-    table(["Training", "Starts a task", "Seed", "Success", "Held-out KL", "Held-out accuracy"], rows)
+    print(table(["Training", "Starts a task", "Seed", "Success", "Held-out KL", "Held-out accuracy"], rows))
 
 
 if __name__ == "__main__":

@@ -6,7 +6,6 @@ docs/speed.md has the method. Each part runs in a process and a store of its own
 import argparse
 import json
 import os
-import platform
 import sys
 from concurrent.futures import ProcessPoolExecutor
 from importlib import import_module
@@ -14,6 +13,8 @@ from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
+
+from machine import machine
 
 PARTS = {
     "rollouts": "times the decisions a second of stock Meta-World",
@@ -58,12 +59,7 @@ def main() -> None:
         ]
         print(*lines, sep="\n", file=sys.stderr if options.json else sys.stdout, flush=True)
     if options.json:
-        machine = {
-            "cores": os.cpu_count(),
-            "platform": platform.platform(),
-            "python": platform.python_version(),
-        }
-        print(json.dumps(figures | {"details": details, "machine": machine}))
+        print(json.dumps(figures | {"details": details, "machine": machine()}))
 
 
 if __name__ == "__main__":

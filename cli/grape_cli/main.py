@@ -37,6 +37,7 @@ app.add_typer(platform.app)
 _POLICY = "`base`, a policy's or a run's id, an alias, a checkpoint's folder, or a model on the Hub."
 _MANY = "on over two tasks"
 _ITERATIONS = f"{options.ITERATIONS}, or {options.ITERATIONS_WITH_MANY_TASKS} {_MANY}"
+_ITERATIONS += f" ({options.ITERATIONS_WITH_A_LIMIT_TOO} with a hard limit)"
 _GROUPS = f"{options.GROUPS}, or {options.GROUPS_WITH_MANY_TASKS} {_MANY}"
 _OBJECTIVE = "A name from `grape objectives list`, or a YAML file."
 

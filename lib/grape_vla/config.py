@@ -28,7 +28,7 @@ _PUBLISHED = {
 }
 _BASELINES: Mapping[str, Mapping[str, Any]] = {
     "bc": {"imitate": "wins", "clip": None},
-    "step-dpo": {"beta": 1.0, "clip": None, "learning_rate": 5e-4},
+    "step-dpo": {"beta": 1.0, "clip": None, "learning_rate": 4.5e-3},
     "rloo": {"clip": 0.7, "learning_rate": 5e-4},
 }
 """Where they differ from `tpo`. Each learning rate is the best of three, on a development seed."""
@@ -89,7 +89,7 @@ class Config(Document):
     ablation: Ablation | None = None
     """Pairs the attempts of a `tpo` run without a part of the reward, to measure what that part adds."""
     iterations: int = Field(options.ITERATIONS, ge=1, le=100)
-    """By default 12 on over two tasks."""
+    """On over two tasks, by default 12, or 20 if the objective has a hard limit."""
     groups: int = Field(options.GROUPS, ge=1, le=5000)
     """Starts for each task, in each iteration. By default 10 on over two tasks."""
     group_size: int = Field(options.GROUP_SIZE, ge=2, le=64)
@@ -119,14 +119,17 @@ class Config(Document):
         )
         return self.model_copy(update={"training": _unless_set(self.training, **defaults)})
 
-    def for_tasks(self, tasks: Sequence[str]) -> Self:
-        """Tasks teach each other, so with over two, rollouts go further in more and smaller iterations."""
+    def for_tasks(self, tasks: Sequence[str], hard_limits: bool) -> Self:
+        """Tasks teach each other, so with over two, rollouts go further in more and smaller iterations.
+
+        A hard limit needs more of them: the policy stops breaking it long before it finds another way.
+        """
         sized = self
         if len(tasks) > 2:
-            sizes = {
-                "iterations": options.ITERATIONS_WITH_MANY_TASKS,
-                "groups": options.GROUPS_WITH_MANY_TASKS,
-            }
+            rounds = (
+                options.ITERATIONS_WITH_A_LIMIT_TOO if hard_limits else options.ITERATIONS_WITH_MANY_TASKS
+            )
+            sizes = {"iterations": rounds, "groups": options.GROUPS_WITH_MANY_TASKS}
             gate, training = _unless_set(self.gate, starts=16), _unless_set(self.training, max_batches=48)
             sized = _unless_set(self, **sizes).model_copy(update={"gate": gate, "training": training})
         if self.method == "paper" and "group_size" not in self.model_fields_set:

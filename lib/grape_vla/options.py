@@ -7,5 +7,5 @@ Convention = Literal["plain", "libero", "bridge"]
 Precision = Literal["auto", "bfloat16", "float16", "float32"]
 
 GROUP_SIZE, EPISODES = 6, 400
-ITERATIONS, ITERATIONS_WITH_MANY_TASKS = 10, 12
+ITERATIONS, ITERATIONS_WITH_MANY_TASKS, ITERATIONS_WITH_A_LIMIT_TOO = 10, 12, 20
 GROUPS, GROUPS_WITH_MANY_TASKS = 24, 10

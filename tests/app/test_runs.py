@@ -163,11 +163,12 @@ def test_the_callers_policy_is_left_as_it_was():
 
 
 def test_many_tasks_take_more_and_smaller_iterations_unless_the_user_said():
-    def sizes(tasks, **settings):
-        config = Config.model_validate(settings).for_tasks(tasks)
+    def sizes(tasks, limits=False, **settings):
+        config = Config.model_validate(settings).for_tasks(tasks, limits)
         return config.iterations, config.groups, config.gate.starts, config.training.max_batches
 
     assert [sizes("ab"), sizes("abc", gate={"margin": 0.1})] == [(10, 24, 24, 96), (12, 10, 16, 48)]
+    assert sizes("abc", limits=True) == (20, 10, 16, 48)
     given = {"iterations": 10, "groups": 24, "gate": {"starts": 24}, "training": {"max_batches": 96}}
     assert sizes("abc", **given) == (10, 24, 24, 96)
 

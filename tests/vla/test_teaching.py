@@ -61,7 +61,7 @@ def test_a_random_pair_is_any_win_against_any_loss_and_repeats_with_its_seed():
 
 
 def settled(own=(), **settings):
-    return Config.model_validate(settings).for_method(dict(own)).for_tasks("abc")
+    return Config.model_validate(settings).for_method(dict(own)).for_tasks("abc", False)
 
 
 def test_the_paper_has_the_published_settings_and_the_same_number_of_attempts():

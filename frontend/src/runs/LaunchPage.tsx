@@ -87,7 +87,10 @@ function Form({ suites, policies }: { suites: Suite[]; policies: Policy[] }) {
   const misfit = dataset && error && messageOf(error).includes("\n"); // Too long for the narrow side.
   const numberField = (key: string, label: string, usual?: number | null, hint?: string) => (
     <Field key={key} label={label} hint={hint}>
-      <NumberInput value={url.number(key) ?? usual ?? undefined} onChange={(value) => url.set({ [key]: value })} />
+      <NumberInput
+        value={url.number(key) ?? usual ?? undefined}
+        onChange={(value) => url.set({ [key]: value })}
+      />
     </Field>
   );
 
