@@ -24,12 +24,16 @@ REVISION = 1
 SEEDS = (0, 1, 2)
 DEVELOPMENT = {"seed": 100, "evaluation_seed": 7}
 HALF = {"iterations": options.ITERATIONS_WITH_MANY_TASKS // 2}
-"""The budget of most comparisons. They are a default run's first iterations, so the two share episodes."""
+"""The budget of every cell but the default, whole and hard ones.
+
+They are a default run's first iterations, so the two share episodes.
+"""
 
 METHODS = ("tpo", "rloo", "bc", "step-dpo", "paper")
-RIVALS = ("rloo", "bc", "step-dpo")
-"""Too close to `tpo` to tell from it at half the budget, so they are also given the whole."""
-RATES = dict.fromkeys(METHODS, (5e-4, 1.5e-3, 4.5e-3)) | {"paper": (2e-5, 2e-4, 2e-3)}
+RATES = dict.fromkeys(METHODS, (5e-4, 1.5e-3, 4.5e-3)) | {
+    "rloo": (1.5e-4, 5e-4, 1.5e-3),
+    "paper": (2e-5, 2e-4, 2e-3),
+}
 ABLATIONS: dict[str, Json] = {
     **{name: {"ablation": name} for name in ("no-r-self", "no-r-ext", "no-success", "random-pair")},
     "no-anchor": {"training": {"anchor": 0}},
@@ -115,7 +119,10 @@ def method(name: str) -> list[Cell]:
 
 
 def whole(name: str) -> list[Cell]:
-    return _seeded(f"whole-{name}", {"method": name})
+    """At a default run's budget."""
+    if name == "tpo":
+        return default("completion")
+    return _seeded(f"whole-{name}", {"method": name}, TABLETOP.splits)
 
 
 def ablation(name: str | None) -> list[Cell]:
@@ -129,9 +136,7 @@ def objective(name: str, filtered_bc: bool = False) -> list[Cell]:
 
 HARD = (
     Cell("hard-weak-base", case="weak-base"),
-    Cell(
-        "hard-long-episodes", {"tasks": ["pick-place"], "iterations": 6, "groups": 16}, case="long-episodes"
-    ),
+    Cell("hard-long-episodes", {"tasks": ["pick-place"]}, case="long-episodes"),
 )
 
 
@@ -142,7 +147,7 @@ def every_cell() -> Iterator[Cell]:
         yield from default(name)
     for name in METHODS:
         yield from method(name)
-    for name in RIVALS:
+    for name in METHODS[1:]:
         yield from whole(name)
     for name in OBJECTIVES:
         yield from (*objective(name), *objective(name, filtered_bc=True))

@@ -44,9 +44,7 @@ def _curves(axes: Axes, title: str, every: Mapping[str, Runs]) -> None:
 
 def learning(figure: Figure) -> None:
     left, right = figure.subplots(1, 2)
-    rivals = {name: cells.whole(name) for name in cells.RIVALS}
-    longest = {"tpo": cells.default("completion"), **rivals, "paper": cells.method("paper")}
-    _curves(left, "Methods", {name: Runs.of(each) for name, each in longest.items()})
+    _curves(left, "Methods", {name: Runs.of(cells.whole(name)) for name in cells.METHODS})
     removed = (None, *cells.ABLATIONS)
     _curves(right, "Ablations", {name or "tpo": Runs.of(cells.ablation(name)) for name in removed})
 

@@ -91,18 +91,8 @@ def defaults() -> str:
     return table(["Less the base's", *_CHANGES, "Success by seed, %"], rows)
 
 
-def splits() -> str:
-    runs = Runs.of(cells.default("completion"))
-    rows = [
-        ["Before, %", *(_level(runs.grid(split=split, side="before")[:1]) for split in TABLETOP.splits)],
-        ["After, %", *(_level(runs.grid(split=split)) for split in TABLETOP.splits)],
-        ["Change", *(_change(runs.gains(split=split)) for split in TABLETOP.splits)],
-    ]
-    return table(["Success under `completion`", *_SPLITS], rows)
-
-
 def methods() -> str:
-    every = {name: Runs.of(cells.method(name)) for name in cells.METHODS}
+    every = {name: Runs.of(cells.whole(name)) for name in cells.METHODS}
     base = (_level(every["tpo"].grid(split=split, side="before")[:1]) for split in TABLETOP.splits)
     rows = [["`base`", "0", *base, "", ""]]
     for name, runs in every.items():
@@ -111,21 +101,21 @@ def methods() -> str:
     return table(["Success, %", "Rollouts", *_SPLITS, "In domain, by seed", "Promoted"], rows)
 
 
-def leads() -> str:
-    tpo = Runs.of(cells.method("tpo"))
+def _leads(cells_of: Callable[[str], list[cells.Cell]]) -> str:
+    tpo = Runs.of(cells_of("tpo"))
     rows = [["`base`", *(_change(tpo.gains(split=split)) for split in TABLETOP.splits)]]
     for name in cells.METHODS[1:]:
-        other = Runs.of(cells.method(name))
+        other = Runs.of(cells_of(name))
         rows.append([f"`{name}`", *(_change(tpo.lead(other, split=split)) for split in TABLETOP.splits)])
-    return table(["`tpo` less", *_SPLITS], rows)
+    return table([f"After {_budget(tpo)} rollouts, `tpo` less", *_SPLITS], rows)
 
 
-def whole_budget() -> str:
-    tpo, rows = Runs.of(cells.default("completion")), []
-    for name, runs in {"tpo": tpo, **{name: Runs.of(cells.whole(name)) for name in cells.RIVALS}}.items():
-        lead = "" if runs is tpo else _change(tpo.lead(runs))
-        rows.append([f"`{name}`", _budget(runs), _level(runs.grid()), lead, _by_seed(runs), _promoted(runs)])
-    return table(["", "Rollouts", "Success, %", "`tpo` less it", "By seed", "Promoted"], rows)
+def leads() -> str:
+    return _leads(cells.whole)
+
+
+def early_leads() -> str:
+    return _leads(cells.method)
 
 
 def rates() -> str:
@@ -194,7 +184,14 @@ def hard() -> str:
         before, steps = _level(runs.grid(side="before")), runs.grid("steps", side="before")
         length = f"{np.nanmean(steps):.0f}" if steps.size else NOT_RUN
         rows.append(
-            [f"`{cell.case}`", length, _budget(runs), before, _level(runs.grid()), _change(runs.gains())]
+            [
+                f"`{cell.name.removeprefix('hard-')}`",
+                length,
+                _budget(runs),
+                before,
+                _level(runs.grid()),
+                _change(runs.gains()),
+            ]
         )
     return table(["", "Steps of the base's successes", "Rollouts", "Before, %", "After, %", "Change"], rows)
 
@@ -213,10 +210,9 @@ TABLES = {
     for each in (
         targets,
         defaults,
-        splits,
         methods,
         leads,
-        whole_budget,
+        early_leads,
         rates,
         ablations,
         objectives,

@@ -1,5 +1,6 @@
 """How long a run will take, from how long the same steps took here."""
 
+import math
 from collections.abc import Mapping
 from statistics import median
 from typing import Literal
@@ -41,7 +42,8 @@ def _work(config: Config, kind: Kind, iteration: int) -> float:
     attempts = tasks * config.groups * config.group_size
     if kind is Kind.TRAIN:  # It reads every attempt, and then takes its batches.
         batch = min(config.training.batch_groups * config.group_size, attempts)
-        return attempts + config.training.max_batches * batch / 12
+        epochs = config.training.max_epochs or math.inf
+        return attempts + min(config.training.max_batches * batch, epochs * attempts) / 12
     if kind is Kind.GATE:  # At first, the parent is the base.
         return tasks * config.gate.starts * min(iteration + 1, 3)
     return 2 * config.episodes if kind is Kind.EVALUATE else attempts

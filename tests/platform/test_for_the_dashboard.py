@@ -114,6 +114,8 @@ def test_an_estimate_goes_by_earlier_runs_and_launches_nothing(platform, finishe
     short, long = (platform.ask("POST", "/runs/estimate", platform.rover(iterations=n)) for n in (2, 20))
     assert (short["basis"], short["attempts"]) == ("earlier runs", len(attempts_of(platform, finished)))
     assert 0 < 5 * short["seconds"] < long["seconds"]
+    one_epoch = (platform.rover(training={"max_epochs": 1, "max_batches": n}) for n in (100, 10_000))
+    assert len({platform.ask("POST", "/runs/estimate", each)["seconds"] for each in one_epoch}) == 1
     assert (
         platform.api.post("/runs/estimate", json=platform.rover(groups=5000, group_size=64)).status_code
         == 422
