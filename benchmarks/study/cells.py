@@ -70,7 +70,8 @@ class Cell:
     def config(self) -> Config:
         """With every default filled in, so that changing one outdates the cells that used it."""
         config = Config.model_validate(self.settings).for_method({})
-        return config.for_tasks(config.tasks or list(TABLETOP.keypoints), bool(self.objective.limits))
+        config = config.for_tasks(config.tasks or list(TABLETOP.keypoints), bool(self.objective.limits))
+        return config.for_objective(self.objective)
 
     @cached_property
     def described(self) -> Json:

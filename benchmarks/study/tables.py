@@ -14,6 +14,7 @@ from study.statistics import Grid, Metric, Runs, estimate
 NOT_RUN = "not run"
 _SPLITS = [f"`{split}`" for split in TABLETOP.splits]
 _CHANGES = ("Success, points", "Collisions, points", "Steps")
+_FROM_BASE = ("Change from the base", *_CHANGES, "Success by seed, %")
 _METRICS: tuple[Metric, ...] = ("success", "collided", "steps")
 
 
@@ -74,7 +75,9 @@ def _targets() -> Iterator[list[str]]:
 def targets() -> str:
     published = ("15.0", "8.0", "12.3", "19.0", "", "37.4", "", "11.2", "")
     rows = [[*row, paper] for row, paper in zip(_targets(), published, strict=True)]
-    return table(["The default, `tpo`", "Our target", "Measured", "", "The paper's 7B model"], rows)
+    return table(
+        ["The default, `tpo`", "Our target, at least", "Measured", "Verdict", "The paper's 7B model"], rows
+    )
 
 
 def _changes(runs: Runs) -> list[str]:
@@ -82,13 +85,17 @@ def _changes(runs: Runs) -> list[str]:
     success, collisions, steps = (_change(runs.gains(metric)) for metric in _METRICS)
     if not runs.results:
         return [success, collisions, steps]
-    return [success, f"{collisions}, {-runs.cut('collided'):+.0f}%", f"{steps}, {-runs.cut('steps'):+.0f}%"]
+    return [
+        success,
+        f"{collisions}, or {-runs.cut('collided'):+.0f}%",
+        f"{steps}, or {-runs.cut('steps'):+.0f}%",
+    ]
 
 
 def defaults() -> str:
     every = {name: Runs.of(cells.default(name)) for name in cells.BUILT_IN}
     rows = [[f"`{name}`", *_changes(runs), _by_seed(runs)] for name, runs in every.items()]
-    return table(["Less the base's", *_CHANGES, "Success by seed, %"], rows)
+    return table(_FROM_BASE, rows)
 
 
 def methods() -> str:
@@ -107,7 +114,7 @@ def _leads(cells_of: Callable[[str], list[cells.Cell]]) -> str:
     for name in cells.METHODS[1:]:
         other = Runs.of(cells_of(name))
         rows.append([f"`{name}`", *(_change(tpo.lead(other, split=split)) for split in TABLETOP.splits)])
-    return table([f"After {_budget(tpo)} rollouts, `tpo` less", *_SPLITS], rows)
+    return table([f"At {_budget(tpo)} rollouts, `tpo`'s lead over", *_SPLITS], rows)
 
 
 def leads() -> str:
@@ -123,11 +130,11 @@ def rates() -> str:
     for name in cells.METHODS:
         default = Config.model_validate({"method": name}).for_method({}).training.learning_rate
         tried = (
-            (f"**{rate:g}**" if rate == default else f"{rate:g}") + f": {_level(Runs.of([cell]).grid())}"
+            f"{_level(Runs.of([cell]).grid())} at {rate:g}" + ", the default" * (rate == default)
             for rate, cell in zip(cells.RATES[name], cells.rates(name), strict=True)
         )
         rows.append([f"`{name}`", *tried])
-    return table(["Learning rate: success, %", "Low", "Middle", "High"], rows)
+    return table(["Success, %", "Low rate", "Middle rate", "High rate"], rows)
 
 
 def ablations() -> str:
@@ -139,7 +146,9 @@ def ablations() -> str:
         greatest = f"{max(divergences):.2f}" if divergences else NOT_RUN
         label = f"`{name}`" if name else "The default"
         rows.append([label, _level(runs.grid()), change, _by_seed(runs), _promoted(runs), greatest])
-    return table(["", "Success, %", "Less the default's", "By seed", "Promoted", "Greatest KL"], rows)
+    return table(
+        ["", "Success, %", "Change from the default", "By seed", "Promoted", "Greatest KL, nats"], rows
+    )
 
 
 def trade_offs() -> Iterator[tuple[str, str, Runs]]:
@@ -156,7 +165,7 @@ def objectives() -> str:
         [f"`{objective}`, `{name}`", *_changes(runs), _by_seed(runs)]
         for objective, name, runs in trade_offs()
     ]
-    return table(["Less the base's", *_CHANGES, "Success by seed, %"], rows)
+    return table(_FROM_BASE, rows)
 
 
 def objective_leads() -> str:
@@ -164,7 +173,7 @@ def objective_leads() -> str:
     for name in cells.OBJECTIVES:
         tpo, bc = (Runs.of(cells.objective(name, filtered)) for filtered in (False, True))
         rows.append([f"`{name}`", *(_change(tpo.lead(bc, metric)) for metric in _METRICS)])
-    return table(["`tpo` less `bc`", *_CHANGES], rows)
+    return table(["`tpo` minus `bc`", *_CHANGES], rows)
 
 
 def tasks() -> str:

@@ -17,7 +17,9 @@ def _show_runs(reports: list[dict[str, Any]]) -> None:
         return
     rows = (
         (
-            *(report[key] for key in ("run", "objective", "status")),
+            report["run"],
+            views.trained_for(report),
+            report["status"],
             f"{len(report['iterations'])}/{report['config']['iterations']}",
             views.success(report["before"]),
             views.success(report["after"]),

@@ -97,6 +97,12 @@ def offline(result: Json) -> None:
     say("Not evaluated on a robot. Try it with `grape eval`, or with care, before you deploy it.")
 
 
+def trained_for(report: Json) -> str:
+    """The objective, with the method or the ablation unless it is the default."""
+    method = report["config"].get("ablation") or report["config"].get("method", "tpo")
+    return str(report["objective"]) if method == "tpo" else f"{report['objective']} by {method}"
+
+
 def alignment(report: Json) -> None:
     out.print()
     if report["dataset"] and report["status"] == "succeeded":
@@ -106,7 +112,7 @@ def alignment(report: Json) -> None:
         comparison(report["before"], report["after"], report, ("Before", "After"))
         out.print()
     minutes = report["seconds"] / 60
-    say(f"Run:    {report['run']} ({report['objective']}, {report['status']}, {minutes:.1f} min)")
+    say(f"Run:    {report['run']} ({trained_for(report)}, {report['status']}, {minutes:.1f} min)")
     if report["error"]:
         say(f"Error:  {report['error']}")
     say(

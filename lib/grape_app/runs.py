@@ -59,8 +59,8 @@ def new_run(config: Config, objective: Objective, suite: Suite, base: PolicyRow)
     """Checks all that can be checked without simulating."""
     make_plans(objective, suite.keypoints, tasks := tasks_for(objective, suite, config.tasks))
     preflight = suite.joined if config.preflight is None else config.preflight
-    config = config.for_tasks(tasks, bool(objective.limits)).model_copy(update={"preflight": preflight})
-    return _checked("run", config, objective, suite, base, base)
+    config = config.for_tasks(tasks, bool(objective.limits)).for_objective(objective)
+    return _checked("run", config.model_copy(update={"preflight": preflight}), objective, suite, base, base)
 
 
 def new_evaluation(

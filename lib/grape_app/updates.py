@@ -24,7 +24,7 @@ from grape_vla.encodings import Encoder, Encodings, Source
 from grape_vla.errors import GrapeError
 from grape_vla.gradients import Crew
 from grape_vla.losses import Group
-from grape_vla.options import Method
+from grape_vla.options import LossName
 from grape_vla.policies import LOADERS, Loader
 from grape_vla.policies.policy import Advice, Observations, Policy
 from grape_vla.resuming import Bookmark
@@ -40,6 +40,7 @@ class Ranked:
     pairs: Sequence[tuple[int, int]]
     anchors: Sequence[int]
     rewards: Sequence[float] = ()
+    weights: Sequence[float] = ()
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,7 @@ class Job:
     seed: int
     owner: str
     bookmark: Path
-    method: Method = "tpo"
+    method: LossName = "tpo"
 
 
 Trained = tuple[dict[str, str], ActionSpec, Update]
@@ -88,6 +89,7 @@ def read_groups(blobs: Blobs, policy: Policy, ranked: Sequence[Ranked], settings
                 each.pairs,
                 each.anchors,
                 each.rewards,
+                each.weights,
             )
         )
     return groups

@@ -8,6 +8,7 @@ from pydantic import Field, model_validator
 
 from grape_vla import options
 from grape_vla.documents import Document
+from grape_vla.objectives import DEFAULT, Objective, load_objective
 
 MAX_EPISODES = 100_000
 
@@ -45,6 +46,11 @@ class Training(Document):
     """What the SFT loss is on: the better half of each group's wins, or them all."""
     clip: float | None = Field(1.0, gt=0)
     """A decision stops counting once its log-probability has moved this far in its attempt's direction."""
+    settle_after: int | None = Field(None, ge=0, le=100)
+    """After this many iterations, `tpo` takes smaller steps, and weighs each pair by its gap in reward.
+
+    It waits until half of the attempts succeed. By default 6 under `completion`, and otherwise never.
+    """
     constant_rate: bool = False
     """Otherwise the learning rate rises for 12 batches, and falls to nothing by the last."""
     learning_rate: float = Field(1.5e-3, gt=0, le=1)
@@ -64,6 +70,11 @@ class Training(Document):
     """Frozen vision features that each process keeps. The rest are computed again when needed."""
     processes: int | None = Field(None, ge=1, le=64)
     """By default, one for each GPU for a base of over 1 GB, and otherwise one."""
+
+    def settling(self) -> Self:
+        """With the defaults, these are `rloo`'s."""
+        smaller = {"learning_rate": self.learning_rate / 3, "clip": self.clip and 0.7 * self.clip}
+        return self.model_copy(update=smaller)
 
 
 class Gate(Document):
@@ -107,7 +118,7 @@ class Config(Document):
     @model_validator(mode="after")
     def _method_applies(self) -> Self:
         if self.ablation and self.method != "tpo":
-            raise ValueError(f"`ablation` changes the method `tpo`, and not `{self.method}`")
+            raise ValueError(f"`ablation` applies only to the method `tpo`, and not to `{self.method}`")
         if self.dataset is not None and self.method == "rloo":
             raise ValueError("`rloo` needs attempts that the policy has just sampled, and a dataset has none")
         return self
@@ -118,6 +129,17 @@ class Config(Document):
             _PUBLISHED if self.method == "paper" else {**_BASELINES.get(self.method, {}), **policy_defaults}
         )
         return self.model_copy(update={"training": _unless_set(self.training, **defaults)})
+
+    def for_objective(self, objective: Objective) -> Self:
+        """Settling adds success and slows the fall of costs, so it is only for `completion`."""
+        settled = self.model_copy(update={"training": _unless_set(self.training, settle_after=6)})
+        wanted = objective.version == load_objective(DEFAULT).version
+        return settled if wanted and settled.settles_in(self.iterations) else self
+
+    def settles_in(self, iteration: int) -> bool:
+        """Never in an ablation, since the gaps would bring back the term that it takes out."""
+        after = self.training.settle_after
+        return self.method == "tpo" and not self.ablation and after is not None and iteration > after
 
     def for_tasks(self, tasks: Sequence[str], hard_limits: bool) -> Self:
         """Tasks teach each other, so with over two, rollouts go further in more and smaller iterations.

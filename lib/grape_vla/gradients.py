@@ -16,7 +16,7 @@ from torch import Tensor
 
 from grape_vla.config import Training
 from grape_vla.losses import LOSSES, Group, Loss
-from grape_vla.options import Method
+from grape_vla.options import LossName
 from grape_vla.policies.policy import Policy, is_thread_safe
 
 SPARE_BYTES = 2 << 30
@@ -91,7 +91,7 @@ class Passes:
         return loss.credits(group, piece.rows, self._of(group, piece).to(reference) - reference[piece.rows])
 
     def backward(
-        self, batch: Sequence[int], reference: Tensor, settings: Training, method: Method = "tpo"
+        self, batch: Sequence[int], reference: Tensor, settings: Training, method: LossName = "tpo"
     ) -> None:
         """Adds the gradient of the batch's loss to the policy's."""
         groups, parameters = [self.groups[index] for index in batch], list(self.policy.trainable())

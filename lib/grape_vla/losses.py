@@ -8,9 +8,10 @@ from typing import Any, Protocol
 
 import torch
 from torch import Tensor
+from torch.nn import functional as F
 
 from grape_vla.config import Training
-from grape_vla.options import Method
+from grape_vla.options import LossName
 from grape_vla.tpo import clipped, leave_one_out, sft_loss, tpo_loss, trajectory_sums
 
 
@@ -30,6 +31,8 @@ class Group:
     pairs: Sequence[tuple[int, int]]
     anchors: Sequence[int]
     rewards: Sequence[float] = ()
+    weights: Sequence[float] = ()
+    """Of the pairs, once the run is settling."""
 
     @cached_property
     def paired(self) -> Tensor:
@@ -86,6 +89,22 @@ class Loss:
         return len(imitated) / self.imitated * sft_loss(imitated) if len(imitated) else imitated.sum()
 
 
+class Settling(Loss):
+    """TPO with what keeps RLOO steady: close pairs count for little, and a loser's push fades as it falls."""
+
+    def __init__(self, batch: Sequence[Group], settings: Training) -> None:
+        super().__init__(batch, settings)
+        self.weight = sum(sum(group.weights) for group in batch)
+
+    def credits(self, group: Group, rows: slice, log_ratios: Tensor) -> Tensor:
+        return super().credits(group, rows, log_ratios).expm1()
+
+    def share(self, group: Group, credits: Tensor) -> Tensor:
+        chosen, rejected = (self.settings.beta * trajectory_sums(credits, group.lengths))[group.paired]
+        preference = -F.logsigmoid(chosen - rejected) @ credits.new_tensor(group.weights) / self.weight
+        return preference + self.settings.anchor * self._imitation(group, credits)
+
+
 class Imitation(Loss):
     def members(self, group: Group) -> set[int]:
         return set(group.anchors)
@@ -124,8 +143,9 @@ class Rloo(Loss):
         return -(group.advantages * credits).sum() / self.decisions
 
 
-LOSSES: dict[Method, type[Loss]] = {
+LOSSES: dict[LossName, type[Loss]] = {
     "tpo": Loss,
+    "settling": Settling,
     "paper": Loss,
     "step-dpo": StepwiseDpo,
     "bc": Imitation,

@@ -3,6 +3,7 @@
 from typing import Literal
 
 Method = Literal["tpo", "paper", "step-dpo", "bc", "rloo"]
+LossName = Method | Literal["settling"]
 Convention = Literal["plain", "libero", "bridge"]
 Precision = Literal["auto", "bfloat16", "float16", "float32"]
 

@@ -13,7 +13,7 @@ from grape_vla.config import Training
 from grape_vla.errors import GrapeError
 from grape_vla.gradients import Crew, Passes
 from grape_vla.losses import Group
-from grape_vla.options import Method
+from grape_vla.options import LossName
 from grape_vla.policies.policy import Advice, Policy
 from grape_vla.resuming import Bookmark
 from grape_vla.tpo import implicit_rewards, kl_from_reference, tpo_loss
@@ -79,7 +79,7 @@ def train(
     advance: Callable[[], object] = lambda: None,
     crew: Crew | None = None,
     bookmark: Bookmark | None = None,
-    method: Method = "tpo",
+    method: LossName = "tpo",
 ) -> Update:
     """Updates `policy` in place, from groups that it sampled and that each have something to teach."""
     advice, crew = getattr(policy, "advice", Advice()), crew or Crew()

@@ -54,6 +54,7 @@ def flat(tensors):
         ("tpo", 7, True, 1e9, 45),
         ("tpo", 7, False, 0, 90),
         ("tpo", 1000, False, 0, 54),
+        ("settling", 4, False, 1e9, 54),
         ("rloo", 4, False, 1e9, 54),
         ("step-dpo", 4, False, 1e9, 90),
         ("bc", 4, False, 1e9, 18),
@@ -64,6 +65,7 @@ def test_the_gradient_in_pieces_is_the_plain_one(
 ):
     policy, (first, second, third) = fresh(), job.groups
     unequal = [first, replace(second, pairs=[(2, 0)], anchors=[]), replace(third, anchors=[1, 2])]
+    unequal = [replace(each, weights=[0.5, 1, 0.1][: len(each.pairs)]) for each in unequal]
     groups = updates.read_groups(job.blobs, policy, unequal, SETTINGS)
     monkeypatch.setattr("grape_vla.gradients.SPARE_BYTES", spare)
     reference, parameters = torch.cat([group.log_probs for group in groups]), list(policy.trainable())

@@ -1,4 +1,5 @@
 import math
+from dataclasses import replace
 
 import pytest
 import torch
@@ -63,6 +64,14 @@ def test_rloo_weighs_each_ratio_by_its_lead_over_the_others():
     _, gradient = loss_and_gradient("rloo", clip=1)
     wanted = [-2 * math.exp(0.5), 0, 2 * math.exp(-0.25), 0, 2 * math.exp(1.5)]
     assert gradient == pytest.approx([each / 5 for each in wanted])
+
+
+def test_settling_weighs_pairs_over_the_whole_batch_and_credits_ratios():
+    weighed = [([(0, 1), (1, 2)], [1, 0.1]), ([(0, 2)], [0.4])]
+    batch = [replace(group_of([1, 1, 1], pairs), weights=weights) for pairs, weights in weighed]
+    loss, moved = LOSSES["settling"](batch, Training(beta=1, clip=None)), torch.tensor([4.0, 2, 1]).log()
+    total = sum(loss.share(group, loss.credits(group, slice(None), moved)) for group in batch)
+    assert total.item() == pytest.approx((softplus(-2) + 0.1 * softplus(-1) + 0.4 * softplus(-3)) / 1.5)
 
 
 def test_every_pair_and_every_imitated_step_weighs_the_same_whatever_its_group():
