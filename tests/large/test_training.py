@@ -54,7 +54,7 @@ def flat(tensors):
         ("tpo", 7, True, 1e9, 45),
         ("tpo", 7, False, 0, 90),
         ("tpo", 1000, False, 0, 54),
-        ("settling", 4, False, 1e9, 54),
+        ("settling", 4, False, 1e9, 45),
         ("rloo", 4, False, 1e9, 54),
         ("step-dpo", 4, False, 1e9, 90),
         ("bc", 4, False, 1e9, 18),

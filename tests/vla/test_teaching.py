@@ -81,7 +81,7 @@ def test_a_users_settings_outrank_a_policys_which_outrank_a_baselines():
 @pytest.mark.parametrize(
     ("settings", "cause"),
     [
-        ({"method": "bc", "ablation": "no-r-ext"}, "not `bc`"),
+        ({"method": "bc", "ablation": "no-r-ext"}, "not to `bc`"),
         ({"method": "rloo", "dataset": "d"}, "just sampled"),
     ],
 )
