@@ -53,13 +53,12 @@ def _settles(context: Context, iteration: int) -> bool:
     return 2 * sum(bool(each.success) for each in attempts) >= len(attempts)
 
 
-def ranked_groups(context: Context, iteration: int) -> list["Ranked"]:
+def ranked_groups(context: Context, iteration: int, weighed: bool) -> list["Ranked"]:
     """Attempts behind a candidate that the gate refused are still the head's own, so they are used again."""
     first = iteration
     earliest = iteration if context.run.dataset else max(iteration - _MOST_ITERATIONS + 1, 1)
     while first > earliest and not context.result(Kind.GATE, first - 1)["promoted"]:
         first -= 1
-    weighed = _settles(context, iteration)
     return [group for each in range(first, iteration + 1) for group in _groups_of(context, each, weighed)]
 
 
@@ -69,7 +68,7 @@ def train_candidate(context: Context, step: Step) -> Done:
     store, run, config = context.store, context.run, context.config
     settles = _settles(context, step.iteration)
     settings = config.training.settling() if settles else config.training
-    groups = ranked_groups(context, step.iteration)
+    groups = ranked_groups(context, step.iteration, weighed=settles)
     if not groups:
         return Done({"candidate": None})
     head = store.get(PolicyRow, run.head_id)
